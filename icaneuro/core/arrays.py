@@ -1,0 +1,36 @@
+"""Names for array shapes, and the few operations that every method uses."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Vector = NDArray[Any]
+Matrix = NDArray[Any]
+Indices = NDArray[np.intp]
+Flags = NDArray[np.bool_]
+
+
+def unit_rows(rows: Matrix) -> Matrix:
+    """Scale each row to length 1. A row of zeros stays zero."""
+    lengths = np.sqrt(np.einsum("...i,...i->...", rows, rows))[..., None]
+    return rows / np.where(lengths > 0, lengths, 1)
+
+
+def centre(rows: Matrix) -> Matrix:
+    """Subtract from each row its mean."""
+    return rows - rows.mean(axis=-1, keepdims=True)
+
+
+def correlate(first: Matrix, second: Matrix) -> Matrix:
+    """Pearson's r of each row of `first` with each row of `second`."""
+    return unit_rows(centre(first)) @ unit_rows(centre(second)).T
+
+
+def eigenpairs(symmetric: Matrix) -> tuple[Vector, Matrix]:
+    """Eigenvalues from the largest down, and their eigenvectors as columns."""
+    values, vectors = np.linalg.eigh(symmetric)
+    values, vectors = values[::-1], vectors[:, ::-1]
+    # LAPACK's signs are arbitrary; fixing them keeps a seed's meaning across machines.
+    peaks = vectors[np.abs(vectors).argmax(axis=0), np.arange(len(values))]
+    return values, vectors * np.sign(peaks)
