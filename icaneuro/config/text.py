@@ -1,0 +1,94 @@
+"""Reading what people typed, and telling them what they may have meant."""
+
+from collections.abc import Callable, Iterable, Sequence
+from difflib import get_close_matches
+from pathlib import Path
+from typing import TypeVar
+
+from icaneuro.errors import InputError
+
+Item = TypeVar("Item")
+Answer = TypeVar("Answer")
+
+MAX_TABLE_BYTES = 200 * 2**20
+ENCODINGS = ["utf_8", "utf_16", "cp1252"]
+
+
+def file_size(path: Path) -> int:
+    """The size of a file that is there and holds its content."""
+    if path.is_symlink() and not path.exists():
+        raise InputError(
+            f"{path}: this link points to nothing. In a DataLad dataset, fetch it: datalad get."
+        )
+    if not path.exists():
+        raise InputError(f"{path}: no such file. Check the path.")
+    if not path.is_file():
+        raise InputError(f"{path}: this is not a file. Name one file.")
+    try:
+        size = path.stat().st_size
+        with path.open("rb") as stream:
+            start = stream.read(32)
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror}. Make the file readable.") from None
+    if start.startswith(b"version https://git-lfs"):
+        raise InputError(f"{path}: this is a Git LFS pointer. Fetch the file: git lfs pull.")
+    if start.startswith((b"/annex/objects/", b"../../.git/annex/")):
+        raise InputError(f"{path}: this is a DataLad pointer. Fetch the file: datalad get.")
+    return size
+
+
+def read_text(path: Path, limit: int = MAX_TABLE_BYTES) -> str:
+    """The file's text, with every line ending in a line feed."""
+    from charset_normalizer import from_bytes
+
+    if file_size(path) > limit:
+        raise InputError(f"{path}: larger than the limit of {limit // 2**20} MB. Check the path.")
+    decoded = from_bytes(
+        path.read_bytes(), cp_isolation=ENCODINGS, threshold=1e9, preemptive_behaviour=False
+    ).best()
+    text = "\0" if decoded is None else str(decoded)
+    if "\0" in text:
+        raise InputError(f"{path}: this is not plain text. Save it as UTF-8 text (CSV or TSV).")
+    return text.replace("\r\n", "\n").replace("\r", "\n")
+
+
+def listing(items: Iterable[object], most: int = 8) -> str:
+    names = [str(item) for item in items]
+    more = f" and {len(names) - most} more" if len(names) > most else ""
+    return ", ".join(names[:most]) + more
+
+
+def suggestion(word: str, known: Iterable[str]) -> str:
+    """A sentence with the nearest known names, or failing that the first few."""
+    by_lower = {name.lower(): name for name in known}
+    nearest = [by_lower[name] for name in get_close_matches(word.lower(), by_lower)]
+    if nearest:
+        return f"Did you mean {' or '.join(nearest)}?"
+    return f"The choices are: {listing(by_lower.values(), 20) or 'none'}."
+
+
+class Problems:
+    """Gathers input errors, so that the user hears of all of them at once."""
+
+    def __init__(self) -> None:
+        self.messages: list[str] = []
+
+    def add(self, message: str) -> None:
+        self.messages.append(message)
+
+    def each(self, work: Callable[[Item], Answer], items: Sequence[Item]) -> list[Answer]:
+        """`work` on each item, without the items on which it fails."""
+        answers = []
+        for item in items:
+            try:
+                answers.append(work(item))
+            except InputError as error:
+                self.add(str(error))
+        return answers
+
+    def raise_any(self) -> None:
+        messages = list(dict.fromkeys(self.messages))
+        if len(messages) == 1:
+            raise InputError(messages[0])
+        if messages:
+            raise InputError("\n- ".join([f"{len(messages)} problems:", *messages]))

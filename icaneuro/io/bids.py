@@ -1,0 +1,93 @@
+"""BIDS file names, and the files that apply to a scan by their name."""
+
+import os
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from pathlib import Path
+
+from icaneuro.errors import InputError
+
+IMAGE_END = re.compile(
+    r"(\.dtseries\.nii|(\.func)?\.gii|\.nii|\.img|\.hdr|\.mg[hz]|\.mnc|\.head|\.brik)"
+    r"(\.gz|\.bz2|\.zst)?$",
+    re.IGNORECASE,
+)
+
+_listings: ContextVar[dict[Path, list[str]] | None] = ContextVar("listings", default=None)
+
+
+@contextmanager
+def listing_folders_once() -> Iterator[None]:
+    """A thousand runs may share a folder, and each looks in it several times."""
+    token = _listings.set({})
+    try:
+        yield
+    finally:
+        _listings.reset(token)
+
+
+def names_in(folder: Path) -> list[str]:
+    """Sorted, without hidden files such as macOS's `._*`."""
+    known = _listings.get()
+    if known is None:
+        known = {}
+    if folder not in known:
+        try:
+            names = os.listdir(folder)  # noqa: PTH208 (a Path for each name is slow)
+        except OSError as error:
+            raise InputError(f"{folder}: {error.strerror}. Make the folder readable.") from None
+        known[folder] = sorted(name for name in names if not name.startswith("."))
+    return known[folder]
+
+
+def stem(path: Path) -> str:
+    return IMAGE_END.sub("", path.name)
+
+
+def entities(name: str) -> dict[str, str]:
+    """`sub-01_task-rest_bold.nii` gives sub: 01, task: rest."""
+    return dict(re.findall(r"(?:^|_)([a-zA-Z]+)-([^_.]+)", name))
+
+
+def same_label(first: str, second: str) -> bool:
+    """fMRIPrep has turned run-04 into run-4, and spreadsheets do the like to subjects."""
+    if first.isdecimal() and second.isdecimal():
+        return first.lstrip("0") == second.lstrip("0")
+    return first == second
+
+
+def applies(name: str, scan: dict[str, str], ignore: tuple[str, ...] = ()) -> bool:
+    """Whether each entity in the file name is one of the scan's."""
+    own = {key: label for key, label in entities(name).items() if key not in ignore}
+    return all(
+        same_label(label, scan.get(key, "")) if key in ("run", "echo") else label == scan.get(key)
+        for key, label in own.items()
+    )
+
+
+def root_of(scan: Path) -> Path:
+    """The top of the scan's dataset: above its `sub-` folder, or else its own folder."""
+    subject = f"sub-{entities(scan.name).get('sub')}"
+    return next(
+        (folder.parent for folder in scan.parents[:3] if folder.name == subject), scan.parent
+    )
+
+
+def inherited(scan: Path, ending: str, ignore: tuple[str, ...] = ()) -> Iterator[Path]:
+    """The files with this ending that apply to the scan, from the most to the least specific."""
+    own, root = entities(scan.name), root_of(scan)
+    subject = f"sub-{own.get('sub')}_"
+    for folder in scan.parents:
+        names = [
+            name
+            for name in names_in(folder)
+            if name.endswith(ending)
+            and (name.startswith(subject) or not name.startswith("sub-"))
+            and re.fullmatch(r"([a-zA-Z]+-[^_.]+_)*", name.removesuffix(ending))
+            and applies(name.removesuffix(ending), own, ignore)
+        ]
+        yield from (folder / name for name in sorted(names, key=lambda x: -x.count("_")))
+        if folder == root:
+            return

@@ -1,0 +1,188 @@
+"""Opening an image of any format: its geometry, length and repetition time, but no data."""
+
+import re
+import warnings
+from dataclasses import dataclass
+from math import isfinite, prod
+from pathlib import Path
+from typing import Any
+
+import nibabel as nib
+import numpy as np
+from nibabel import cifti2
+
+from icaneuro.config.text import file_size
+from icaneuro.errors import InputError
+from icaneuro.io.geometry import ALIGNED, Geometry, Grayordinates, Grid, Hemispheres
+
+Source = Any  # a path, a nibabel image, or a pair of GIFTI images
+
+MAX_LOCATIONS = 100_000_000
+MAX_VOLUMES = 20_000
+SHORTEST_TR, LONGEST_TR = 0.01, 30.0  # seconds
+SIDES = [("hemi-L", "hemi-R"), (r"lh", "rh"), ("L", "R"), ("left", "right"), ("Left", "Right")]
+
+
+@dataclass(frozen=True)
+class Stored:
+    """An opened image."""
+
+    name: str  # for messages
+    image: Any  # a nibabel image, or a pair of GIFTI images
+    geometry: Geometry
+    volumes: int
+    repetition_time: float | None  # seconds; None where the header holds only a default
+
+
+def open_image(source: Source) -> Stored:
+    in_file = isinstance(source, str | Path)
+    name = str(source) if in_file else "the image in memory"
+    try:
+        with warnings.catch_warnings(), nib.imageglobals.LoggingOutputSuppressor():
+            warnings.simplefilter("ignore")
+            stored = _describe(name, _load(Path(source)) if in_file else source)
+    except InputError:
+        raise
+    except Exception as error:  # each of nibabel's formats fails in its own way
+        raise unreadable(name, error) from None
+    if stored.geometry.size > MAX_LOCATIONS or stored.volumes > MAX_VOLUMES:
+        raise InputError(
+            f"{name}: the header claims {stored.volumes:,} volumes of {stored.geometry.size:,} "
+            f"voxels; the limits are {MAX_VOLUMES:,} and {MAX_LOCATIONS:,}. If the header is "
+            "right, split the run or resample it to larger voxels."
+        )
+    return stored
+
+
+def unreadable(name: str, error: Exception) -> InputError:
+    cause = " ".join(str(error).replace(name, "it").split())[:200] or type(error).__name__
+    return InputError(
+        f"{name}: cannot be read as an image ({cause}). The file is damaged, cut short or in "
+        "another format: copy it again, or convert it to NIfTI."
+    )
+
+
+def is_gifti(path: Path) -> bool:
+    return path.name.lower().endswith((".gii", ".gii.gz"))
+
+
+def gifti_pair(path: Path) -> tuple[Path, Path]:
+    """The left and the right file, given either."""
+    for sides in SIDES:
+        marks = list(re.finditer(r"(?<![A-Za-z])({}|{})(?![A-Za-z])".format(*sides), path.name))
+        if marks:
+            before, after = path.name[: marks[-1].start()], path.name[marks[-1].end() :]
+            return path.with_name(before + sides[0] + after), path.with_name(
+                before + sides[1] + after
+            )
+    raise InputError(
+        f"{path}: GIFTI files come in pairs, and this name does not say which hemisphere it is. "
+        "Name the two files alike, with hemi-L and hemi-R, or lh and rh."
+    )
+
+
+def seconds(value: float, unit: str) -> float | None:
+    """A header's repetition time. Its unit is often wrong, but only one reading is plausible."""
+    if not isfinite(value) or (value == 1 and unit != "sec") or unit in ("hz", "ppm", "rads"):
+        return None
+    readings = [value / 1e6] if unit == "usec" else [value, value / 1e3]
+    plausible = [time for time in readings if SHORTEST_TR <= time <= LONGEST_TR]
+    if not plausible:
+        return None
+    return float(f"{plausible[-1] if unit == 'msec' else plausible[0]:.6g}")
+
+
+def _load(path: Path) -> Any:
+    if is_gifti(path):
+        file_size(path)
+        return tuple(_load_file(side) for side in gifti_pair(path))
+    return _load_file(path)
+
+
+def _load_file(path: Path) -> Any:
+    if file_size(path) == 0:
+        raise InputError(f"{path}: the file is empty. Copy it again.")
+    return nib.load(path)
+
+
+def _describe(name: str, image: Any) -> Stored:
+    if isinstance(image, tuple | list) and all(isinstance(x, nib.GiftiImage) for x in image):
+        return _describe_gifti(name, tuple(image))
+    if isinstance(image, nib.Cifti2Image):
+        return _describe_cifti(name, image)
+    if not isinstance(image, nib.spatialimages.SpatialImage):
+        raise InputError(
+            f"A {type(image).__name__} is not an image. Give a path, a nibabel image, or a pair "
+            "of GIFTI images."
+        )
+    if image.dataobj.dtype.kind not in "biuf":
+        raise InputError(f"{name}: holds colours or complex numbers. Give a magnitude image.")
+    shape = tuple(int(length) for length in image.shape)
+    if time_is_first(image):
+        shape = (*shape[1:], shape[0])
+    if min(shape) < 1 or sum(length > 1 for length in shape[3:]) > 1:
+        raise InputError(
+            f"{name}: its shape is {'x'.join(map(str, shape))}. Give three axes of space and "
+            "one of time."
+        )
+    volumes = prod(shape[3:])
+    time = _repetition_time(image) if volumes > 1 else None
+    return Stored(name, image, _grid(name, image, (*shape, 1, 1)[:3]), volumes, time)
+
+
+def time_is_first(image: Any) -> bool:
+    return isinstance(image, nib.Minc1Image) and len(image.shape) == 4
+
+
+def _grid(name: str, image: Any, shape: tuple[int, ...]) -> Grid:
+    affine = image.header.get_best_affine() if image.affine is None else image.affine
+    affine = np.array(affine, np.float64)
+    if not np.isfinite(affine).all() or np.linalg.cond(affine[:3, :3]) > 1e4:
+        raise InputError(
+            f"{name}: the header does not say where the voxels lie (its affine is singular or not "
+            "finite). Convert the scan again, or copy a sound header onto it."
+        )
+    if isinstance(image, nib.Nifti1Pair):
+        return Grid(shape, affine, int(image.header["sform_code"] or image.header["qform_code"]))
+    if isinstance(image, nib.brikhead.AFNIImage):
+        return Grid(shape, affine, {"TLRC": 3, "MNI": 4}.get(image.header.get_space(), ALIGNED))
+    return Grid(shape, affine)
+
+
+def _repetition_time(image: Any) -> float | None:
+    zooms = image.header.get_zooms()
+    if len(zooms) < 4 or time_is_first(image):
+        return None
+    if isinstance(image, nib.Nifti1Pair):
+        unit = nib.nifti1.unit_codes.label.get(int(image.header["xyzt_units"]) & 0x38, "unknown")
+        return seconds(float(zooms[3]), unit)
+    return seconds(float(zooms[3]), "msec" if isinstance(image, nib.MGHImage) else "unknown")
+
+
+def _describe_cifti(name: str, image: Any) -> Stored:
+    rows, columns = (image.header.get_axis(axis) for axis in range(2))
+    dense = isinstance(columns, cifti2.BrainModelAxis)
+    if not dense or isinstance(rows, cifti2.BrainModelAxis | cifti2.ParcelsAxis):
+        raise InputError(f"{name}: this CIFTI file holds parcels or connections. Give a dtseries.")
+    timed = isinstance(rows, cifti2.SeriesAxis) and rows.unit == "SECOND"
+    time = seconds(float(rows.step), "sec") if timed else None
+    return Stored(name, image, Grayordinates(columns), len(rows), time)
+
+
+def gifti_rows(image: Any) -> list[Any]:
+    """A vector per volume, whether the file has an array for each or one matrix."""
+    return [row for array in image.darrays for row in np.atleast_2d(array.data.T)]
+
+
+def _describe_gifti(name: str, pair: tuple[Any, ...]) -> Stored:
+    if any(side.get_arrays_from_intent("pointset") for side in pair):
+        raise InputError(f"{name}: this GIFTI file is a mesh. Give the time series (func.gii).")
+    left, right = (gifti_rows(side) for side in pair)
+    if len(left) != len(right) or any(len(set(map(len, side))) != 1 for side in (left, right)):
+        raise InputError(
+            f"{name}: the hemispheres have {len(left)} and {len(right)} volumes, or their volumes "
+            "differ in size. Give both hemispheres of one run."
+        )
+    step = pair[0].darrays[0].meta.get("TimeStep") or pair[0].meta.get("TimeStep") or 0
+    geometry = Hemispheres((len(left[0]), len(right[0])))
+    return Stored(name, pair, geometry, len(left), seconds(float(step), "unknown"))

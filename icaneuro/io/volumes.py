@@ -1,0 +1,145 @@
+"""An image's data, a few volumes at a time, decompressed once and left in the file's own type."""
+
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import nibabel as nib
+import numpy as np
+from isal import igzip
+from nibabel.arrayproxy import ArrayProxy
+
+from icaneuro.config.text import file_size
+from icaneuro.core.arrays import Indices, Matrix
+from icaneuro.core.parallel import blocks, spread
+from icaneuro.errors import InputError
+from icaneuro.io.headers import Stored, gifti_rows, time_is_first, unreadable
+
+CHUNK_VALUES = 2**21
+
+
+@dataclass(frozen=True)
+class Chunk:
+    raw: Matrix  # (volumes, size) in the file's order and type
+    slope: Any = 1.0  # a number, or (volumes, 1)
+    intercept: float = 0.0
+
+    def __len__(self) -> int:
+        return len(self.raw)
+
+    def take(self, positions: Indices, out: Matrix | None = None) -> Matrix:
+        """(volumes, positions) as float32. Gathering comes first, so less is converted."""
+        if out is None:
+            out = np.empty((len(self), len(positions)), np.float32)
+        with np.errstate(over="ignore", invalid="ignore"):  # such voxels are left out later
+            for row, volume in zip(out, self.raw, strict=True):
+                row[:] = volume.take(positions, mode="clip")
+            if np.any(self.slope != 1):
+                out *= np.asarray(self.slope, np.float32)
+            if self.intercept:
+                out += np.float32(self.intercept)
+        return out
+
+
+def chunks_of(stored: Stored) -> Iterator[Chunk]:
+    try:
+        yield from _chunks(stored)
+    except MemoryError:
+        raise
+    except Exception as error:  # each codec and format fails in its own way
+        raise unreadable(stored.name, error) from None
+
+
+def read_ahead(chunks: Iterable[Chunk], use: Callable[[Chunk], None]) -> None:
+    """`use` each chunk in turn, while a second core, if there is one, reads the next."""
+    waiting = iter(chunks)
+    chunk = next(waiting, None)
+    while chunk is not None:
+        steps: list[Callable[[], Any]] = [lambda: next(waiting, None), lambda c=chunk: use(c)]  # type: ignore[misc]
+        chunk = spread(lambda step: step(), steps)[0]
+
+
+def check_complete(stored: Stored) -> None:
+    """Refuse a file that holds less than its header claims. A whole file is not read for this."""
+    proxy = getattr(stored.image, "dataobj", None)
+    if not _in_plain_file(proxy):
+        return
+    path = Path(proxy.file_like)
+    needed = proxy.offset + stored.volumes * stored.geometry.size * proxy.dtype.itemsize
+    held = file_size(path)
+    if _is_gzip(path):
+        held = _unzipped_size(path, needed)
+    elif path.suffix.lower() in (".bz2", ".zst"):
+        return
+    if held < needed:
+        raise InputError(
+            f"{path}: the header claims {needed:,} bytes, and the file holds {held:,}. It is cut "
+            "short or damaged: copy it again."
+        )
+
+
+def _unzipped_size(path: Path, expected: int) -> int:
+    # A gzip file ends with its size. Only one that is cut, padded or in parts needs counting.
+    with path.open("rb") as file:
+        file.seek(max(path.stat().st_size - 4, 0))
+        if int.from_bytes(file.read(), "little") == expected % 2**32:
+            return expected
+    try:
+        with igzip.open(path) as stream:
+            return sum(map(len, iter(lambda: stream.read(2**22), b"")))
+    except Exception as error:
+        raise unreadable(str(path), error) from None
+
+
+def _is_gzip(path: Path) -> bool:
+    return path.suffix.lower() in (".gz", ".mgz")
+
+
+def _in_plain_file(proxy: Any) -> bool:
+    return isinstance(proxy, ArrayProxy) and isinstance(proxy.file_like, str | Path)
+
+
+def _chunks(stored: Stored) -> Iterator[Chunk]:
+    image, size = stored.image, stored.geometry.size
+    parts = blocks(stored.volumes, max(CHUNK_VALUES // size, 1))
+    if isinstance(image, tuple):
+        left, right = (gifti_rows(side) for side in image)
+        yield from (Chunk(np.hstack([left[part], right[part]])) for part in parts)
+        return
+    data = image.dataobj
+    if isinstance(image, nib.Cifti2Image):
+        # CIFTI stores each grayordinate's series in one piece, so volumes come from a memory map.
+        proxied = isinstance(data, ArrayProxy)
+        raw, scale = (data.get_unscaled(), (data.slope, data.inter)) if proxied else (data, ())
+        yield from (Chunk(np.ascontiguousarray(raw[part]), *scale) for part in parts)
+    elif _in_plain_file(data):
+        yield from _streamed(data, size, parts)
+    elif time_is_first(image):
+        yield from (Chunk(np.reshape(data[part], (-1, size), order="F")) for part in parts)
+    else:
+        values = np.asanyarray(data)
+        values = values.reshape(*values.shape[:3], stored.volumes)
+        yield from (Chunk(values[..., part].T.reshape(-1, size)) for part in parts)
+
+
+def _streamed(proxy: Any, size: int, parts: list[slice]) -> Iterator[Chunk]:
+    path = Path(proxy.file_like)
+    per_volume = getattr(proxy, "scaling", None)  # AFNI
+    with igzip.open(path) if _is_gzip(path) else nib.openers.ImageOpener(str(path)) as stream:
+        stream.seek(proxy.offset)
+        for part in parts:
+            raw = np.empty((part.stop - part.start, size), proxy.dtype)
+            if stream.readinto(raw.reshape(-1).view(np.uint8)) != raw.nbytes:
+                raise EOFError(f"the data end before volume {part.stop}")
+            slope = proxy.slope if per_volume is None else per_volume[part, None]
+            yield Chunk(raw, slope, proxy.inter)
+        while _is_gzip(path) and stream.read(2**16):
+            pass  # the checksum is only compared at the end
+
+
+def read_whole(stored: Stored) -> Matrix:
+    """(volumes, locations) as float32, for images that are small."""
+    check_complete(stored)
+    positions = stored.geometry.stored_positions()
+    return np.concatenate([chunk.take(positions) for chunk in chunks_of(stored)])
