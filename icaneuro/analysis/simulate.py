@@ -11,6 +11,7 @@ from numpy.random import Generator
 
 from icaneuro.config.model import Simulation
 from icaneuro.core.arrays import Matrix, Vector
+from icaneuro.core.gaussianity import standardise
 from icaneuro.core.simulation import series
 from icaneuro.core.simulation.brain import Brain
 
@@ -87,7 +88,7 @@ def _run(simulation: Simulation, brain: Brain, networks: Matrix, number: int) ->
     courses = series.bold_series(len(networks), simulation.volumes, simulation.tr, rng)
     if group == "b" and len(courses) > 1:
         r = simulation.connectivity_difference
-        courses[1] = series.standardised(r * courses[0] + np.sqrt(1 - r**2) * courses[1])
+        courses[1] = standardise(r * courses[0] + np.sqrt(1 - r**2) * courses[1])
     motion = series.head_motion(simulation.volumes, rng)
     parts = {
         f"source_{index:03d}": (_personal(network, brain, variability, rng), course)
@@ -122,7 +123,7 @@ def _artefact(
     size = simulation.strongest * NOISE_SD
     if kind == "edge":
         axis = int(rng.integers(3))
-        return size * brain.rim(np.eye(3)[axis]), series.standardised(motion[:, axis])
+        return size * brain.rim(np.eye(3)[axis]), standardise(motion[:, axis])
     if kind == "pulsation":
         return size * brain.ventricles(), series.pulse(simulation.volumes, simulation.tr, rng)
     return size / 2 * brain.slab(rng), series.spike(simulation.volumes, rng)

@@ -34,3 +34,9 @@ def eigenpairs(symmetric: Matrix) -> tuple[Vector, Matrix]:
     # LAPACK's signs are arbitrary; fixing them keeps a seed's meaning across machines.
     peaks = vectors[np.abs(vectors).argmax(axis=0), np.arange(len(values))]
     return values, vectors * np.sign(peaks)
+
+
+def nearest_orthogonal(square: Matrix) -> Matrix:
+    """The orthogonal matrix closest to `square`, or to each of a stack of them."""
+    left, _, right = np.linalg.svd(square)
+    return left @ right

@@ -3,11 +3,8 @@
 import numpy as np
 from numpy.random import Generator
 
-from icaneuro.core.arrays import Matrix, Vector, centre, unit_rows
-
-
-def standardised(rows: Matrix) -> Matrix:
-    return unit_rows(centre(rows)) * np.sqrt(rows.shape[-1])
+from icaneuro.core.arrays import Matrix, Vector
+from icaneuro.core.gaussianity import standardise
 
 
 def haemodynamic_response(seconds: Vector) -> Vector:
@@ -24,7 +21,7 @@ def bold_series(count: int, volumes: int, tr: float, rng: Generator) -> Matrix:
     for row in series:
         activity = rng.standard_normal(volumes * steps + len(response) - 1)
         row[:] = np.convolve(activity, response, "valid")[::steps]
-    return standardised(series)
+    return standardise(series)
 
 
 def autocorrelate(innovations: Matrix, coefficient: float) -> Matrix:
@@ -45,8 +42,8 @@ def head_motion(volumes: int, rng: Generator) -> Matrix:
 def pulse(volumes: int, tr: float, rng: Generator) -> Vector:
     """A wandering heartbeat, sampled once a volume."""
     hertz = rng.uniform(0.9, 1.3) + 0.05 * autocorrelate(rng.standard_normal((volumes, 1)), 0.8)
-    return standardised(np.sin(2 * np.pi * np.cumsum(hertz) * tr))
+    return standardise(np.sin(2 * np.pi * np.cumsum(hertz) * tr))
 
 
 def spike(volumes: int, rng: Generator) -> Vector:
-    return standardised(np.eye(1, volumes, int(rng.integers(volumes // 10 + 1, volumes)))[0])
+    return standardise(np.eye(1, volumes, int(rng.integers(volumes // 10 + 1, volumes)))[0])

@@ -1,0 +1,110 @@
+"""ICA many times, and the one solution that the restarts agree on."""
+
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+from numpy.random import Generator
+
+from icaneuro.core.arrays import Indices, Matrix, nearest_orthogonal, unit_rows
+from icaneuro.core.ica import Method, Solutions, random_starts, rewhitened, solve
+from icaneuro.core.matching import assign
+from icaneuro.core.parallel import blocks, spread
+from icaneuro.core.stability import Clustering, cluster
+from icaneuro.errors import ConvergenceError
+
+STACKED_ROWS = 128
+MOST_STACKED = 3  # restarts in a stack share their coarse subsets, so stacks stay small
+BOOTSTRAP_BLOCKS = 200
+ROUND = 10  # restarts between looks at whether the clusters have settled
+MOST_ROUNDS = 10
+SETTLED_CHANGE = 0.02
+
+
+@dataclass(frozen=True)
+class Restarts:
+    count: int | None = 30  # None stops once the clusters have settled
+    seed: int = 0
+    resampling: str = "starts"  # or bootstrap, or both
+
+
+@dataclass(frozen=True)
+class Consensus:
+    unmixing: Matrix  # (components, components) one converged solution, a row per cluster
+    clustering: Clustering
+    estimates: Matrix  # (converged restarts, components, components)
+    attempted: int
+
+
+def consensus(scores: Matrix, method: Method, restarts: Restarts) -> Consensus:
+    """Restart ICA on whitened (components, samples) scores, and cluster what converged."""
+    scores = np.asfortranarray(scores)  # the layout that sweeps read, made once for all
+    if restarts.count is None:
+        solutions = _until_settled(scores, method, restarts)
+    else:
+        solutions = _restart(scores, method, restarts, np.arange(restarts.count))
+    if not solutions.converged.any():
+        raise ConvergenceError(
+            f"None of the {len(solutions.converged)} ICA restarts converged in "
+            f"{method.max_iterations} steps. Raise ica.max_iterations, lower the order, or "
+            "choose another ica.algorithm."
+        )
+    estimates = solutions.unmixing[solutions.converged]
+    clustering = cluster(estimates)
+    # Centres from different restarts need not form a solution, so ICA runs once more from them.
+    polished = solve(scores, nearest_orthogonal(clustering.centres)[None], method)
+    candidates = polished.unmixing if polished.converged[0] else estimates
+    matchings = [assign(clustering.centres @ candidate.T) for candidate in candidates]
+    best = int(np.argmax([np.abs(matching.r).sum() for matching in matchings]))
+    unmixing = candidates[best][matchings[best].second]
+    return Consensus(unmixing, clustering, estimates, len(solutions.converged))
+
+
+def _restart(scores: Matrix, method: Method, restarts: Restarts, numbers: Indices) -> Solutions:
+    stack = np.clip(STACKED_ROWS // len(scores), 1, MOST_STACKED)
+    size = int(stack) if restarts.resampling == "starts" else 1
+    stacks = [numbers[part] for part in blocks(len(numbers), size)]
+    return Solutions.join(spread(partial(_one_stack, scores, method, restarts), stacks))
+
+
+def _one_stack(scores: Matrix, method: Method, restarts: Restarts, numbers: Indices) -> Solutions:
+    rng = np.random.default_rng([restarts.seed, numbers[0]])
+    shared_start = restarts.resampling == "bootstrap"
+    start_rng = np.random.default_rng(restarts.seed) if shared_start else rng
+    starts = random_starts(len(numbers), len(scores), start_rng)
+    if restarts.resampling == "starts":
+        return solve(scores, starts, method, rng)
+    resampled, change = rewhitened(scores.T[_block_bootstrap(scores.shape[1], rng)])
+    found = solve(resampled.T, starts, method, rng)
+    return Solutions(unit_rows(found.unmixing @ change), found.converged, found.steps)
+
+
+def _block_bootstrap(samples: int, rng: Generator) -> Indices:
+    """Neighbouring voxels are alike, so they are drawn together."""
+    length = -(-samples // BOOTSTRAP_BLOCKS)
+    firsts = rng.integers(samples, size=BOOTSTRAP_BLOCKS)
+    return np.add.outer(firsts, np.arange(length)).ravel()[:samples] % samples
+
+
+def _until_settled(scores: Matrix, method: Method, restarts: Restarts) -> Solutions:
+    """Add rounds of restarts until one changes the clusters' mean Iq and centres very little."""
+    rounds: list[Solutions] = []
+    before = None
+    for first in range(0, ROUND * MOST_ROUNDS, ROUND):
+        rounds.append(_restart(scores, method, restarts, np.arange(first, first + ROUND)))
+        solutions = Solutions.join(rounds)
+        if not solutions.converged.any():
+            break
+        if rounds[-1].converged.any():
+            after = cluster(solutions.unmixing[solutions.converged])
+            if before is not None and _change(before, after) < SETTLED_CHANGE:
+                break
+            before = after
+    return solutions
+
+
+def _change(before: Clustering, after: Clustering) -> float:
+    matching = assign(before.centres @ after.centres.T)
+    moved = 1 - np.abs(matching.r)
+    rescored = np.abs(before.stability[matching.first] - after.stability[matching.second])
+    return float(np.maximum(moved, rescored).mean())

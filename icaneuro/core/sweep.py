@@ -1,0 +1,78 @@
+"""The pass over the samples that every ICA solver spends its time in."""
+
+from collections.abc import Callable, Generator
+from typing import NamedTuple
+
+import numpy as np
+
+from icaneuro.core.arrays import Matrix, Vector
+
+# A block of projections this large stays in a core's cache between the two products.
+BLOCK_VALUES = 96 * 1024
+
+
+class Moments(NamedTuple):
+    """Means over the samples, for y = rows @ x and a nonlinearity g."""
+
+    g_x: Matrix  # (rows, dimensions) E[g(y) x]
+    slope: Vector  # (rows,) E[g'(y)]
+
+
+# A solver yields the rows that it wants moments for, and returns its unmixing matrix and
+# whether it converged. So one sweep can serve several solvers, whatever their method.
+Solver = Generator[Matrix, Moments, tuple[Matrix, bool]]
+
+# Replaces y (samples, rows) by g(y), and returns each column's sum of g'(y).
+Nonlinearity = Callable[[Matrix], Vector]
+
+
+def _column_dots(first: Matrix, second: Matrix) -> Vector:
+    return np.einsum("ij,ij->j", first, second)
+
+
+def _logcosh(y: Matrix) -> Vector:
+    np.tanh(y, out=y)
+    return len(y) - _column_dots(y, y)
+
+
+def _exp(y: Matrix) -> Vector:
+    squares = y * y
+    # The cap keeps far tails out of the denormal range, where arithmetic is very slow.
+    bell = np.minimum(squares, 80)
+    bell *= -0.5
+    np.exp(bell, out=bell)
+    y *= bell
+    return _column_dots(bell, np.subtract(1, squares, out=squares))
+
+
+def _kurtosis(y: Matrix) -> Vector:
+    slope = 3 * _column_dots(y, y)
+    y *= y * y
+    return slope
+
+
+def _skew(y: Matrix) -> Vector:
+    y *= y
+    return np.zeros(y.shape[1])  # g' = 2y, and y is centred
+
+
+NONLINEARITIES: dict[str, Nonlinearity] = {
+    "logcosh": _logcosh,
+    "exp": _exp,
+    "kurtosis": _kurtosis,
+    "skew": _skew,
+}
+
+
+def sweep(samples: Matrix, rows: Matrix, nonlinearity: Nonlinearity) -> Moments:
+    """Moments of (rows, dimensions) projections of centred (samples, dimensions) data."""
+    columns = np.ascontiguousarray(rows.T, samples.dtype)
+    step = max(BLOCK_VALUES // max(rows.shape), 256)
+    buffer = np.empty((min(step, len(samples)), len(rows)), samples.dtype)
+    x_g, slope = np.zeros(columns.shape), np.zeros(len(rows))
+    for start in range(0, len(samples), step):
+        block = samples[start : start + step]
+        y = np.matmul(block, columns, out=buffer[: len(block)])
+        slope += nonlinearity(y)
+        x_g += block.T @ y
+    return Moments(x_g.T / len(samples), slope / len(samples))
