@@ -115,7 +115,7 @@ def _describe(name: str, image: Any) -> Stored:
             f"A {type(image).__name__} is not an image. Give a path, a nibabel image, or a pair "
             "of GIFTI images."
         )
-    if image.dataobj.dtype.kind not in "biuf":
+    if image.get_data_dtype().kind not in "biuf":
         raise InputError(f"{name}: holds colours or complex numbers. Give a magnitude image.")
     shape = tuple(int(length) for length in image.shape)
     if time_is_first(image):
@@ -155,7 +155,7 @@ def _repetition_time(image: Any) -> float | None:
         return None
     if isinstance(image, nib.Nifti1Pair):
         unit = nib.nifti1.unit_codes.label.get(int(image.header["xyzt_units"]) & 0x38, "unknown")
-        return seconds(float(zooms[3]), unit)
+        return seconds(float(zooms[3]), str(unit))
     return seconds(float(zooms[3]), "msec" if isinstance(image, nib.MGHImage) else "unknown")
 
 

@@ -3,6 +3,7 @@
 import csv
 import re
 from collections import Counter
+from collections.abc import Iterable
 from dataclasses import dataclass
 from io import StringIO
 from pathlib import Path
@@ -148,12 +149,17 @@ def _distinct(names: list[str]) -> list[str]:
     return distinct
 
 
-def write_table(path: Path, table: Table) -> None:
-    """Write tab-separated values with n/a for what is missing. Text stays text in a spreadsheet."""
-    columns = [[_text_cell(name), *_cells(np.asarray(table[name]))] for name in table]
-    lines = ["\t".join(row) + "\n" for row in zip(*columns, strict=True)]
-    with atomic(path) as temporary:
-        temporary.write_text("".join(lines), "utf-8", newline="")
+def write_table(path: Path, table: Table | Iterable[Table]) -> None:
+    """Write tab-separated values with n/a for what is missing. Text stays text in a spreadsheet.
+
+    A long table can come in parts that have the same columns.
+    """
+    with atomic(path) as temporary, temporary.open("w", encoding="utf-8", newline="") as file:
+        for index, part in enumerate([table] if isinstance(table, dict) else table):
+            if index == 0:
+                file.write("\t".join(map(_text_cell, part)) + "\n")
+            columns = [_cells(np.asarray(values)) for values in part.values()]
+            file.writelines("\t".join(row) + "\n" for row in zip(*columns, strict=True))
 
 
 def read_written(path: Path) -> Table:

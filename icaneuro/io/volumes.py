@@ -62,7 +62,7 @@ def read_ahead(chunks: Iterable[Chunk], use: Callable[[Chunk], None]) -> None:
 
 def check_complete(stored: Stored) -> None:
     """Refuse a file that holds less than its header claims. A whole file is not read for this."""
-    proxy = getattr(stored.image, "dataobj", None)
+    proxy: Any = getattr(stored.image, "dataobj", None)
     if not _in_plain_file(proxy):
         return
     path = Path(proxy.file_like)
@@ -130,7 +130,7 @@ def _streamed(proxy: Any, size: int, parts: list[slice]) -> Iterator[Chunk]:
         stream.seek(proxy.offset)
         for part in parts:
             raw = np.empty((part.stop - part.start, size), proxy.dtype)
-            if stream.readinto(raw.reshape(-1).view(np.uint8)) != raw.nbytes:
+            if stream.readinto(raw.reshape(-1).view(np.uint8).data) != raw.nbytes:
                 raise EOFError(f"the data end before volume {part.stop}")
             slope = proxy.slope if per_volume is None else per_volume[part, None]
             yield Chunk(raw, slope, proxy.inter)
