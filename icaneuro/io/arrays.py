@@ -1,0 +1,69 @@
+"""A result's tables and small arrays in one `.npz` file, exactly and without pickle."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from icaneuro.core.arrays import Matrix
+from icaneuro.io.files import atomic
+from icaneuro.io.result import Clusters, Result, Subjects, Table
+
+HALF_STEPS = 127  # the halves' maps are only drawn, so a byte a voxel is enough
+
+
+def write_arrays(path: Path, result: Result) -> None:
+    arrays: dict[str, Any] = {"mixing": result.mixing}
+    for name in ("metrics", "traces", "events"):
+        arrays |= _columns(name, getattr(result, name))
+    if result.halves is not None:
+        arrays |= _coarse(result.halves)
+    if result.clusters is not None:
+        arrays |= {f"clusters.{name}": value for name, value in vars(result.clusters).items()}
+    if result.subjects is not None:
+        fields = dict(vars(result.subjects))
+        arrays |= _columns("runs", fields.pop("runs"))
+        arrays |= {f"subjects.{name}": value for name, value in fields.items()}
+    with atomic(path) as temporary:
+        np.savez(temporary, **arrays)
+
+
+def read_fields(arrays: Mapping[str, Any]) -> dict[str, Any]:
+    """The fields of a `Result` that `write_arrays` stored."""
+    clusters, subjects = _section(arrays, "clusters"), _section(arrays, "subjects")
+    return {
+        **{name: read_columns(arrays, name) for name in ("metrics", "traces", "events")},
+        "mixing": arrays["mixing"],
+        "halves": arrays["halves"] * arrays["halves_step"] if "halves" in arrays else None,
+        "clusters": Clusters(**clusters) if clusters else None,
+        "subjects": Subjects(read_columns(arrays, "runs"), **subjects) if subjects else None,
+    }
+
+
+def read_columns(arrays: Mapping[str, Any], table: str) -> Table:
+    names = arrays[f"{table}.names"].tolist()
+    return {name: arrays[f"{table}.{index}"] for index, name in enumerate(names)}
+
+
+def _columns(table: str, columns: Table) -> dict[str, Matrix]:
+    """Columns go by number, because a user's column name may not suit a zip file."""
+    arrays = {f"{table}.names": np.array(list(columns), str)}
+    for index, column in enumerate(map(np.asarray, columns.values())):
+        arrays[f"{table}.{index}"] = column.astype(str) if column.dtype == object else column
+    return arrays
+
+
+def _section(arrays: Mapping[str, Any], name: str) -> dict[str, Any]:
+    return {key.partition(".")[2]: arrays[key] for key in arrays if key.startswith(f"{name}.")}
+
+
+def _coarse(halves: Matrix) -> dict[str, Matrix]:
+    levels = np.zeros(halves.shape, np.int8)
+    steps = np.ones((*halves.shape[:2], 1), np.float32)
+    for index in np.ndindex(halves.shape[:2]):
+        # A half that has no map for a component holds NaN, which the step carries back.
+        steps[index] = np.abs(halves[index]).max() / HALF_STEPS
+        if steps[index] > 0:
+            levels[index] = np.rint(halves[index] / steps[index])
+    return {"halves": levels, "halves_step": steps}

@@ -1,0 +1,176 @@
+"""A result on disk, and back."""
+
+import hashlib
+import json
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+from zipfile import BadZipFile
+
+import numpy as np
+
+from icaneuro import __version__
+from icaneuro.core.arrays import Matrix
+from icaneuro.core.parallel import spread
+from icaneuro.errors import InputError
+from icaneuro.io import arrays, melodic
+from icaneuro.io.files import UNFINISHED, atomic
+from icaneuro.io.geometry import Grid, Space
+from icaneuro.io.images import find_written, open_maps, read_maps, write_maps
+from icaneuro.io.names import DESCRIPTION, FORMAT_VERSION, SUMMARY_SUFFIX, Names
+from icaneuro.io.packed import pack_header, pack_volumes, write_packed
+from icaneuro.io.result import Result, Summary, Table
+from icaneuro.io.studies import timeseries_table, write_group_tables
+from icaneuro.io.tables import write_table
+
+PROBABILITY_STEPS = 255
+
+
+def fingerprint(result: Result) -> str:
+    """A short name for these components, in this order.
+
+    It is made of when each time course is highest and lowest, so rounding on another machine
+    leaves it as it is.
+    """
+    courses = np.nan_to_num(result.mixing).astype(np.float32)
+    marks = [list(courses.shape), courses.argmax(axis=0).tolist(), courses.argmin(axis=0).tolist()]
+    return hashlib.sha256(json.dumps(marks).encode()).hexdigest()[:10]
+
+
+def write_result(result: Result, folder: Path) -> list[Path]:
+    """Write everything but the report, and list the files."""
+    names, space = Names(folder, result.name), result.space
+    mask = write_maps(names.mask, space, np.ones(space.voxels), dtype=np.uint8)
+    mean = write_maps(names.mean, Space.whole(space.geometry), result.mean)
+    write_table(names.metrics, result.metrics)
+    arrays.write_arrays(names.arrays, result)
+    written = [*mask, *mean, names.metrics, names.arrays]
+    if result.summary.order:
+        write_table(names.mixing, timeseries_table(result.mixing))
+        z = write_maps(names.z, space, result.z)
+        written += [names.mixing, *z, *write_maps(names.maps, space, result.maps)]
+        if isinstance(space.geometry, Grid):
+            written += melodic.write_melodic(names.melodic, result, z[0], mask[0], mean[0])
+            written += _write_thresholds(names, result, space.geometry)
+        else:
+            written += write_maps(names.thresholded, space, result.thresholded)
+            written += write_maps(names.probability, space, result.probability)
+    if result.subjects is not None:
+        written += write_group_tables(names, result.subjects)
+    # Results are found by this file, so it comes last.
+    extras = {"format_version": FORMAT_VERSION, "fingerprint": fingerprint(result)}
+    return [*written, _write_json(names.summary, result.summary.model_dump(mode="json") | extras)]
+
+
+def _write_thresholds(names: Names, result: Result, grid: Grid) -> list[Path]:
+    """The two 4D images whose volumes FSL also wants one by one."""
+    levels = (np.rint(row * PROBABILITY_STEPS) for row in result.probability)
+    written = []
+    for stem, prefix, rows, dtype, slope in [
+        (names.thresholded, "thresh_zstat", result.thresholded, np.float32, 1),
+        (names.probability, "probmap_", levels, np.uint8, 1 / PROBABILITY_STEPS),
+    ]:
+        volumes = list(pack_volumes(result.space, rows, dtype))
+        whole, single = (
+            pack_header(grid.header(count, dtype, None), slope) for count in (len(volumes), None)
+        )
+        written.append(write_packed(stem, whole, volumes))
+        written += melodic.write_each(names.melodic, prefix, single, volumes)
+    return written
+
+
+def write_description(folder: Path) -> Path:
+    description = {
+        "Name": "Spatial ICA",
+        "BIDSVersion": "1.9.0",
+        "DatasetType": "derivative",
+        "GeneratedBy": [{"Name": "icaneuro", "Version": __version__}],
+        "FormatVersion": FORMAT_VERSION,
+    }
+    return _write_json(folder / DESCRIPTION, description)
+
+
+def _write_json(path: Path, contents: dict[str, Any]) -> Path:
+    with atomic(path) as temporary:
+        temporary.write_text(json.dumps(contents, indent=2) + "\n")
+    return path
+
+
+def list_results(folder: Path) -> list[str]:
+    """The names of the finished results in a folder, leaving out hidden folders."""
+    names = []
+    for path in folder.rglob("*" + SUMMARY_SUFFIX):
+        relative = path.relative_to(folder)
+        hidden = any(part.startswith(".") for part in relative.parts[:-1])
+        if not hidden and not path.name.startswith((UNFINISHED, "._")):
+            names.append(relative.as_posix().removesuffix(SUMMARY_SUFFIX))
+    return sorted(names)
+
+
+def find_results(path: Path) -> tuple[Path, list[str]]:
+    """The folder and the names of the results in a folder, or in one `_decomposition.json`."""
+    if path.name.endswith(SUMMARY_SUFFIX):
+        return path.parent, [path.name.removesuffix(SUMMARY_SUFFIX)]
+    names = list_results(path)
+    if not names:
+        cause = "holds no finished result of icaneuro's" if path.exists() else "no such folder"
+        raise InputError(f"{path}: {cause}. Give the output folder of an analysis.")
+    return path, names
+
+
+@contextmanager
+def _reading(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except InputError:
+        raise
+    except (OSError, EOFError, ValueError, KeyError, TypeError, BadZipFile) as error:
+        cause = "is damaged" if path.exists() else "is missing"
+        raise InputError(
+            f"{path}: this part of the result {cause}. Copy the whole folder again, or run the "
+            "analysis again."
+        ) from error
+
+
+def read_summary(folder: Path, name: str) -> Summary:
+    path = Names(folder, name).summary
+    with _reading(path):
+        contents = json.loads(path.read_bytes())
+        if contents["format_version"] > FORMAT_VERSION:
+            raise InputError(
+                f"{path}: this result has format version {contents['format_version']}, and "
+                f"icaneuro {__version__} reads up to {FORMAT_VERSION}. Install a newer icaneuro."
+            )
+        return Summary.model_validate(contents)
+
+
+def read_metrics(folder: Path, name: str) -> Table:
+    path = Names(folder, name).arrays
+    with _reading(path), np.load(path) as stored:
+        return arrays.read_columns(stored, "metrics")
+
+
+def read_space(folder: Path, name: str) -> Space:
+    geometry, mask = open_maps(find_written(Names(folder, name).mask))
+    return Space(geometry, np.flatnonzero(mask[0]))
+
+
+def read_result(folder: Path, name: str) -> Result:
+    """What `write_result` was given; `probability` and `halves` come back to about 1 in 255."""
+    names, summary, space = (
+        Names(folder, name),
+        read_summary(folder, name),
+        read_space(folder, name),
+    )
+    with _reading(names.arrays), np.load(names.arrays) as stored:
+        fields = arrays.read_fields(stored)
+
+    def read(field: str) -> Matrix:
+        if not summary.order:
+            return np.zeros((0, space.voxels), np.float32)
+        return read_maps(find_written(getattr(names, field)), space)
+
+    images = ["maps", "z", "thresholded", "probability"]
+    fields |= zip(images, spread(read, images), strict=True)
+    return Result(name, summary, space, open_maps(find_written(names.mean))[1][0], **fields)

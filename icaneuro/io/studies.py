@@ -1,0 +1,140 @@
+"""What a group analysis adds: tidy tables, each run's maps, and stacks of them for statistics."""
+
+from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
+from tempfile import TemporaryFile
+
+import numpy as np
+
+from icaneuro.core.arrays import Matrix, Vector
+from icaneuro.io.geometry import Grid, Space
+from icaneuro.io.images import find_written, read_maps, write_maps, write_volumes
+from icaneuro.io.names import Names
+from icaneuro.io.packed import pack_header, pack_volumes, read_index, write_indexed, write_packed
+from icaneuro.io.result import Subjects, Table, component_names
+from icaneuro.io.tables import write_table
+
+# Facts about a run that only the table of runs repeats; the user's columns go into every table.
+RUN_DETAILS = {"volumes", "repetition_time", "half", "coverage", "mean_presence"}
+
+
+def timeseries_table(timeseries: Matrix) -> Table:
+    return dict(zip(component_names(timeseries.shape[1]), timeseries.T, strict=True))
+
+
+def write_group_tables(names: Names, subjects: Subjects) -> list[Path]:
+    write_table(names.table("runs"), subjects.runs)
+    tables = TIDY_TABLES if subjects.presence.shape[1] else {}
+    for contents in tables:
+        write_table(names.table(contents), tidy(subjects, contents))
+    return [names.table(contents) for contents in ("runs", *tables)]
+
+
+def tidy(subjects: Subjects, contents: str) -> Iterator[Table]:
+    """One of `TIDY_TABLES`, a run at a time, with that run's own columns in front."""
+    for run in range(len(subjects.presence)):
+        measures = TIDY_TABLES[contents](subjects, run)
+        rows = len(next(iter(measures.values())))
+        about = {
+            f"run_{name}" if name in measures else name: np.repeat(column[run], rows)
+            for name, column in subjects.runs.items()
+            if name not in RUN_DETAILS
+        }
+        yield about | measures
+
+
+def _components(subjects: Subjects) -> Vector:
+    return np.array(component_names(subjects.presence.shape[1]))
+
+
+def _presence(subjects: Subjects, run: int) -> Table:
+    return {
+        "component": _components(subjects),
+        "presence": subjects.presence[run].astype(np.float32),
+        "amplitude": subjects.amplitude[run].astype(np.float32),
+    }
+
+
+def _connectivity(subjects: Subjects, run: int) -> Table:
+    components = _components(subjects)
+    first, second = np.triu_indices(len(components), 1)
+    table = {"component_a": components[first], "component_b": components[second]}
+    for prefix, matrices in (
+        ("", subjects.correlation),
+        ("partial_", subjects.partial_correlation),
+    ):
+        r = matrices[run, first, second]
+        table[f"{prefix}r"] = r.astype(np.float32)
+        table[f"{prefix}fisher_z"] = np.arctanh(np.where(abs(r) < 1, r, np.nan)).astype(np.float32)
+    return table
+
+
+def _spectra(subjects: Subjects, run: int) -> Table:
+    components = _components(subjects)
+    return {
+        "component": np.repeat(components, len(subjects.frequencies)),
+        "frequency_hz": np.tile(subjects.frequencies.astype(np.float32), len(components)),
+        "power": subjects.spectra[run].ravel().astype(np.float32),
+    }
+
+
+TIDY_TABLES: dict[str, Callable[[Subjects, int], Table]] = {
+    "presence": _presence,
+    "connectivity": _connectivity,
+    "spectra": _spectra,
+}
+
+
+def write_projection(
+    folder: Path, name: str, space: Space, maps: Matrix, timeseries: Matrix
+) -> list[Path]:
+    """A run's own (components, voxels) maps and (volumes, components) time courses."""
+    if not len(maps):
+        return []
+    names = Names(folder, name)
+    write_table(names.run_timeseries, timeseries_table(timeseries))
+    if not isinstance(space.geometry, Grid):
+        return [names.run_timeseries, *write_maps(names.run_maps, space, maps)]
+    header = pack_header(space.geometry.header(len(maps), np.float32, None))
+    volumes = list(pack_volumes(space, maps, np.float32))
+    return [names.run_timeseries, write_indexed(names.run_maps, header, volumes)]
+
+
+def write_stacks(
+    folder: Path, name: str, space: Space, runs: Sequence[str], order: int
+) -> list[Path]:
+    """For each of the group's components, an image with a volume from each run's projection."""
+    if not order:
+        return []
+    stems = [Names(folder, name).stack(number) for number in range(1, order + 1)]
+    sources = [find_written(Names(folder, run).run_maps) for run in runs]
+    grid = space.geometry
+    if isinstance(grid, Grid):
+        indexes = [read_index(source) for source in sources]
+        expected = pack_header(grid.header(order, np.float32, None))
+        # Runs that are stored just as the group is give their volumes without being unpacked.
+        if all(index and index[0].crc == expected.crc for index in indexes):
+            header = pack_header(grid.header(len(runs), np.float32, None))
+            return [
+                write_packed(stem, header, (index[number].read() for index in indexes))
+                for number, stem in enumerate(stems, 1)
+            ]
+    return _restack(stems, sources, space)
+
+
+def _restack(stems: list[Path], sources: list[Path], space: Space) -> list[Path]:
+    """Through a file, so that memory holds one run and not all of them."""
+    stems[0].parent.mkdir(parents=True, exist_ok=True)
+    written = []
+    with TemporaryFile(dir=stems[0].parent) as store:
+        for source in sources:
+            read_maps(source, space).tofile(store)
+
+        def volumes(component: int) -> Iterator[Vector]:
+            for run in range(len(sources)):
+                store.seek((run * len(stems) + component) * space.voxels * 4)
+                yield np.fromfile(store, np.float32, space.voxels)
+
+        for component, stem in enumerate(stems):
+            written += write_volumes(stem, space, volumes(component), len(sources))
+    return written
