@@ -28,18 +28,30 @@ class Chunk:
     def __len__(self) -> int:
         return len(self.raw)
 
+    def first(self, count: int) -> "Chunk":
+        slope = self.slope[:count] if np.ndim(self.slope) else self.slope
+        return Chunk(self.raw[:count], slope, self.intercept)
+
+    @np.errstate(over="ignore", invalid="ignore")  # such voxels are left out later
+    def values(self) -> Matrix:
+        """(volumes, size) as float32."""
+        return self._scale(self.raw.astype(np.float32))
+
+    @np.errstate(over="ignore", invalid="ignore")
     def take(self, positions: Indices, out: Matrix | None = None) -> Matrix:
         """(volumes, positions) as float32. Gathering comes first, so less is converted."""
         if out is None:
             out = np.empty((len(self), len(positions)), np.float32)
-        with np.errstate(over="ignore", invalid="ignore"):  # such voxels are left out later
-            for row, volume in zip(out, self.raw, strict=True):
-                row[:] = volume.take(positions, mode="clip")
-            if np.any(self.slope != 1):
-                out *= np.asarray(self.slope, np.float32)
-            if self.intercept:
-                out += np.float32(self.intercept)
-        return out
+        for row, volume in zip(out, self.raw, strict=True):
+            row[:] = volume.take(positions, mode="clip")
+        return self._scale(out)
+
+    def _scale(self, values: Matrix) -> Matrix:
+        if np.any(self.slope != 1):
+            values *= np.asarray(self.slope, np.float32)
+        if self.intercept:
+            values += np.float32(self.intercept)
+        return values
 
 
 def chunks_of(stored: Stored) -> Iterator[Chunk]:

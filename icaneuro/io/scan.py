@@ -1,0 +1,180 @@
+"""A run as a matrix of volumes by voxels, read in one pass."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import chain
+
+import numpy as np
+
+from icaneuro.core.arrays import Flags, Indices, Matrix, Vector
+from icaneuro.errors import InputError
+from icaneuro.io.geometry import Geometry, Grid, Space
+from icaneuro.io.headers import Stored, open_image
+from icaneuro.io.mask import Glimpse, Mask, check_fit, find_mask, glimpse, read_mask
+from icaneuro.io.runs import Run
+from icaneuro.io.smoothing import smooth, smoothing_matrices
+from icaneuro.io.volumes import Chunk, chunks_of, read_ahead
+
+FIRST_VOLUMES = 24
+MIN_VOXELS = 20
+
+
+@dataclass(frozen=True)
+class Scan:
+    data: Matrix  # (volumes, voxels) float32, with every volume, in the file's units
+    space: Space
+    mean: Vector  # (geometry.size,) unsmoothed; outside the mask, of the first volumes only
+    left_out: int  # voxels of the mask that are constant, NaN or infinite
+    reasons: dict[str, str]
+    warnings: list[str]
+
+
+def read_scan(run: Run, smoothing_fwhm_mm: float | None = None, space: Space | None = None) -> Scan:
+    """Read the voxels of the run's mask. With `space`, read just those, and zero unusable ones."""
+    parts = run.open()
+    geometry = parts[0].geometry
+    if space is not None and not space.geometry.matches(geometry):
+        raise InputError(
+            f"{run.label}: its grid ({geometry.describe()}) is not that of the maps "
+            f"({space.geometry.describe()}). Resample the run to the maps' grid."
+        )
+    positions = geometry.stored_positions()
+    seen, chunks = _peek(parts, positions)
+    if space is None:
+        mask = _choose_mask(run, seen, geometry)
+        locations, reason = np.flatnonzero(mask.inside), mask.reason
+    else:
+        locations, reason = space.locations, "The mask is that of the maps."
+    matrix = _Gatherer(run, positions[locations])
+    if smoothing_fwhm_mm:
+        matrix.smoothing = smoothing_matrices(geometry, smoothing_fwhm_mm, run.label)
+        matrix.stand_in = np.empty_like(seen.mean)
+        matrix.stand_in[positions] = seen.mean
+    read_ahead(chunks, matrix.add)
+
+    usable = np.isfinite(matrix.lowest) & np.isfinite(matrix.highest)
+    usable &= matrix.highest > matrix.lowest
+    _require_voxels(run, usable)
+    seen.mean[locations[usable]] = matrix.total[usable] / run.volumes
+    if space is None:
+        data, space = _keep_columns(matrix.data, usable), Space(geometry, locations[usable])
+    else:
+        data = matrix.data
+        data[:, ~usable] = 0
+    reasons = {"mask": reason, "repetition_time": _timing_reason(run)}
+    return Scan(data, space, seen.mean, int((~usable).sum()), reasons, _warnings(run, parts))
+
+
+def mask_of(run: Run) -> Mask:
+    """The mask that `read_scan` would start from, from the first volumes alone."""
+    parts = run.open()
+    geometry = parts[0].geometry
+    return _choose_mask(run, _peek(parts, geometry.stored_positions())[0], geometry)
+
+
+def geometry_of(run: Run) -> Geometry:
+    return open_image((run.images or run.files)[0]).geometry
+
+
+def volumes_of(run: Run) -> Iterator[Matrix]:
+    """The whole run, as float32 chunks of (volumes, geometry.size) in the order of locations."""
+    parts = run.open()
+    positions = parts[0].geometry.stored_positions()
+    return (chunk.take(positions) for part in parts for chunk in chunks_of(part))
+
+
+class _Gatherer:
+    """Fills the matrix chunk by chunk, and notes each voxel's range while it is in the cache."""
+
+    def __init__(self, run: Run, positions: Indices) -> None:
+        try:
+            self.data = np.empty((run.volumes, len(positions)), np.float32)
+        except MemoryError:
+            raise InputError(
+                f"{run.label}: {run.volumes:,} volumes of {len(positions):,} voxels do not fit in "
+                "memory. Ask for more memory, or use a smaller mask or larger voxels."
+            ) from None
+        self.positions, self.filled = positions, 0
+        self.lowest = np.full(len(positions), np.inf, np.float32)
+        self.highest = -self.lowest
+        self.total = np.zeros(len(positions))
+        self.smoothing: list[Matrix] = []
+        self.stand_in: Vector | float = 0  # for NaN, which smoothing would spread
+
+    def add(self, chunk: Chunk) -> None:
+        rows = chunk.take(self.positions, out=self.data[self.filled : self.filled + len(chunk)])
+        self.filled += len(chunk)
+        with np.errstate(invalid="ignore"):
+            for row in rows:
+                np.minimum(self.lowest, row, out=self.lowest)
+                np.maximum(self.highest, row, out=self.highest)
+                self.total += row
+        if self.smoothing:
+            volumes = chunk.values()
+            np.copyto(volumes, self.stand_in, where=~np.isfinite(volumes))
+            Chunk(smooth(volumes, self.smoothing)).take(self.positions, out=rows)
+
+
+def _peek(parts: list[Stored], positions: Indices) -> tuple[Glimpse, Iterator[Chunk]]:
+    """A look at the first volumes, and every chunk from the start."""
+    chunks = (chunk for part in parts for chunk in chunks_of(part))
+    held, first, wanted = [], [], FIRST_VOLUMES
+    while wanted > 0 and (chunk := next(chunks, None)) is not None:
+        held.append(chunk)
+        first.append(chunk.first(wanted))
+        wanted -= len(chunk)
+    return glimpse(first, positions), chain((held.pop(0) for _ in range(len(held))), chunks)
+
+
+def _choose_mask(run: Run, seen: Glimpse, geometry: Geometry) -> Mask:
+    found = find_mask(seen, geometry)
+    _require_voxels(run, found.inside)
+    source = run.mask or run.mask_image
+    if source is None:
+        return found
+    given = read_mask(source, geometry)
+    check_fit(given, found.inside, run.label)
+    _require_voxels(run, given.inside)
+    return given
+
+
+def _require_voxels(run: Run, usable: Flags) -> None:
+    if usable.sum() < MIN_VOXELS:
+        raise InputError(
+            f"{run.label}: only {usable.sum()} voxels are finite and vary over time, and ICA needs "
+            f"at least {MIN_VOXELS}. Check that the scan is not blank, and that the mask fits it."
+        )
+
+
+def _keep_columns(data: Matrix, keep: Flags) -> Matrix:
+    """Close the gaps within the matrix's own memory; a copy would double the peak."""
+    if keep.all():
+        return data
+    kept = data.reshape(-1)[: len(data) * keep.sum()].reshape(len(data), -1)
+    for volume, row in enumerate(data):
+        kept[volume] = row[keep]
+    return kept
+
+
+def _timing_reason(run: Run) -> str:
+    if run.repetition_time is None:
+        return "No repetition time was given or found."
+    return f"The repetition time, {run.repetition_time:g} s, is from {run.repetition_time_source}."
+
+
+def _warnings(run: Run, parts: list[Stored]) -> list[str]:
+    first = parts[0].geometry
+    warnings = []
+    if run.repetition_time == 1 and run.repetition_time_source == "the header":
+        warnings.append(
+            "The header gives a repetition time of exactly 1 s, which some tools write by "
+            "default. If it is wrong, give --tr."
+        )
+    if isinstance(first, Grid) and first.space_code == 0:
+        warnings.append("The header gives no orientation, so left and right are not certain.")
+    if not all(first.matches(part.geometry) for part in parts):
+        warnings.append(
+            "The volumes' headers give different head positions: motion was estimated, but the "
+            "volumes were not resliced. They were read as stored, so the motion is still in them."
+        )
+    return warnings
