@@ -1,27 +1,20 @@
 """Maps in and out, in the format of the scan that they belong to."""
 
-import struct
-from collections.abc import Iterable, Iterator
-from io import BytesIO
-from itertools import islice
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-from isal import isal_zlib
 
 from icaneuro.core.arrays import Indices, Matrix, Vector
-from icaneuro.core.parallel import spread
 from icaneuro.errors import InputError
 from icaneuro.io.files import atomic
 from icaneuro.io.geometry import Geometry, Grayordinates, Grid, Space
 from icaneuro.io.headers import Source, Stored, open_image
+from icaneuro.io.packed import pack_header, pack_volumes, write_packed
 from icaneuro.io.resampling import resample
 from icaneuro.io.volumes import check_complete, chunks_of, read_whole
 
-GZIP_START = b"\x1f\x8b\x08\0\0\0\0\0\0\xff"  # no name and no date, so the bytes are reproducible
-LAST_BLOCK = b"\x03\0"
-VOLUMES_AT_ONCE = 8
 LEAST_OVERLAP = 0.5
 
 
@@ -49,17 +42,15 @@ def write_volumes(
     """Write `count` vectors of (voxels,) as they come. A count of None makes a 3D image."""
     geometry = space.geometry
     if isinstance(geometry, Grid):
-        path = stem.with_name(stem.name + ".nii.gz")
         header = geometry.header(count, dtype, repetition_time)
-        _write_nifti(path, header, geometry.stored_positions()[space.locations], iter(volumes))
-        return [path]
+        return [write_packed(stem, pack_header(header), pack_volumes(space, volumes, dtype))]
     values = np.fromiter(volumes, np.dtype((np.float32, (space.voxels,))), count or 1)
     image = space.image(values, repetition_time)
     if isinstance(geometry, Grayordinates):
         extension = ".dtseries.nii" if repetition_time else ".dscalar.nii"
         images = {stem.with_name(stem.name + extension): image}
     else:
-        images = dict(zip(_gifti_paths(stem), image, strict=True))
+        images = dict(zip(gifti_paths(stem), image, strict=True))
     for path, image in images.items():
         with atomic(path) as temporary:
             image.to_filename(temporary)
@@ -69,7 +60,7 @@ def write_volumes(
 def find_written(stem: Path) -> Path:
     """The file that `write_maps` made for `stem`; of a GIFTI pair, the left."""
     extensions = (".nii.gz", ".dscalar.nii", ".dtseries.nii")
-    paths = [*(stem.with_name(stem.name + end) for end in extensions), _gifti_paths(stem)[0]]
+    paths = [*(stem.with_name(stem.name + end) for end in extensions), gifti_paths(stem)[0]]
     for path in paths:
         if path.exists():
             return path
@@ -122,36 +113,7 @@ def _finite(values: Matrix) -> Matrix:
     return values
 
 
-def _gifti_paths(stem: Path) -> list[Path]:
+def gifti_paths(stem: Path) -> list[Path]:
     start, mark, end = stem.name.rpartition("_desc-")
     before, after = (start, mark + end) if mark else (end, "")
     return [stem.with_name(f"{before}_hemi-{side}{after}.func.gii") for side in "LR"]
-
-
-def _write_nifti(path: Path, header: Any, positions: Indices, volumes: Iterator[Vector]) -> None:
-    """One gzip stream whose volumes are compressed apart, so that cores can share them."""
-    size = int(np.prod(header.get_data_shape()[:3]))
-
-    def pack(values: Vector) -> tuple[bytes, int, int]:
-        volume = np.zeros(size, header.get_data_dtype())
-        volume[positions] = values
-        return _deflate(volume.view(np.uint8).data)
-
-    start = BytesIO()
-    header.set_slope_inter(1, 0)
-    header.write_to(start)
-    pieces, checksum, total = [_deflate(start.getvalue())], 0, 0
-    with atomic(path) as temporary, temporary.open("wb") as file:
-        file.write(GZIP_START)
-        while pieces:
-            for packed, crc, length in pieces:
-                file.write(packed)
-                checksum, total = isal_zlib.crc32_combine(checksum, crc, length), total + length
-            pieces = spread(pack, list(islice(volumes, VOLUMES_AT_ONCE)))
-        file.write(LAST_BLOCK + struct.pack("<II", checksum, total % 2**32))
-
-
-def _deflate(data: Any) -> tuple[bytes, int, int]:
-    packer = isal_zlib.compressobj(1, wbits=-15)
-    packed = packer.compress(data) + packer.flush(isal_zlib.Z_SYNC_FLUSH)
-    return packed, isal_zlib.crc32(data), len(data)

@@ -10,6 +10,7 @@ REPORT = "report.html"
 RESOLVED_CONFIG = "config.resolved.yaml"
 DESCRIPTION = "dataset_description.json"
 PROVENANCE = "provenance.json"
+WORK = "icaneuro-work"  # intermediates, safe to delete
 
 SUMMARY_SUFFIX = "_desc-ICA_decomposition.json"
 DENOISED = {"soft": "nonaggrDenoised", "aggressive": "aggrDenoised"}
@@ -88,11 +89,6 @@ class Names:
         """How components carry over a list of orders. It takes the name without an order."""
         return self.table("lineage")
 
-    @property
-    def removed_labels(self) -> Path:
-        """A record of what denoising removed."""
-        return self._with("_desc-denoised_components.txt")
-
     def table(self, contents: str) -> Path:
         return self._with(f"_desc-ICA_{contents}.tsv")
 
@@ -110,3 +106,6 @@ class Names:
 
     def denoised(self, mode: str) -> Path:
         return self._with(f"_desc-{DENOISED[mode]}_bold")
+
+    def denoised_sidecar(self, mode: str) -> Path:
+        return self._with(f"_desc-{DENOISED[mode]}_bold.json")

@@ -18,7 +18,7 @@ from icaneuro.io import arrays, melodic
 from icaneuro.io.files import UNFINISHED, atomic
 from icaneuro.io.geometry import Grid, Space
 from icaneuro.io.images import find_written, open_maps, read_maps, write_maps
-from icaneuro.io.names import DESCRIPTION, FORMAT_VERSION, SUMMARY_SUFFIX, Names
+from icaneuro.io.names import DESCRIPTION, FORMAT_VERSION, SUMMARY_SUFFIX, WORK, Names
 from icaneuro.io.packed import pack_header, pack_volumes, write_packed
 from icaneuro.io.result import Result, Summary, Table
 from icaneuro.io.studies import timeseries_table, write_group_tables
@@ -60,7 +60,7 @@ def write_result(result: Result, folder: Path) -> list[Path]:
         written += write_group_tables(names, result.subjects)
     # Results are found by this file, so it comes last.
     extras = {"format_version": FORMAT_VERSION, "fingerprint": fingerprint(result)}
-    return [*written, _write_json(names.summary, result.summary.model_dump(mode="json") | extras)]
+    return [*written, write_json(names.summary, result.summary.model_dump(mode="json") | extras)]
 
 
 def _write_thresholds(names: Names, result: Result, grid: Grid) -> list[Path]:
@@ -88,21 +88,21 @@ def write_description(folder: Path) -> Path:
         "GeneratedBy": [{"Name": "icaneuro", "Version": __version__}],
         "FormatVersion": FORMAT_VERSION,
     }
-    return _write_json(folder / DESCRIPTION, description)
+    return write_json(folder / DESCRIPTION, description)
 
 
-def _write_json(path: Path, contents: dict[str, Any]) -> Path:
+def write_json(path: Path, contents: dict[str, Any]) -> Path:
     with atomic(path) as temporary:
         temporary.write_text(json.dumps(contents, indent=2) + "\n")
     return path
 
 
 def list_results(folder: Path) -> list[str]:
-    """The names of the finished results in a folder, leaving out hidden folders."""
+    """The names of the finished results in a folder, leaving out intermediates and hidden folders."""
     names = []
     for path in folder.rglob("*" + SUMMARY_SUFFIX):
         relative = path.relative_to(folder)
-        hidden = any(part.startswith(".") for part in relative.parts[:-1])
+        hidden = any(part == WORK or part.startswith(".") for part in relative.parts[:-1])
         if not hidden and not path.name.startswith((UNFINISHED, "._")):
             names.append(relative.as_posix().removesuffix(SUMMARY_SUFFIX))
     return sorted(names)

@@ -101,16 +101,24 @@ def write_projection(
 
 
 def write_stacks(
-    folder: Path, name: str, space: Space, runs: Sequence[str], order: int
+    folder: Path,
+    name: str,
+    space: Space,
+    runs: Sequence[str],
+    order: int,
+    source: Path | None = None,
 ) -> list[Path]:
-    """For each of the group's components, an image with a volume from each run's projection."""
+    """For each of the group's components, an image with a volume from each run's projection.
+
+    The projections are read from `source`, if they are not in `folder`.
+    """
     if not order:
         return []
     stems = [Names(folder, name).stack(number) for number in range(1, order + 1)]
-    sources = [find_written(Names(folder, run).run_maps) for run in runs]
+    sources = [find_written(Names(source or folder, run).run_maps) for run in runs]
     grid = space.geometry
     if isinstance(grid, Grid):
-        indexes = [read_index(source) for source in sources]
+        indexes = [read_index(path) for path in sources]
         expected = pack_header(grid.header(order, np.float32, None))
         # Runs that are stored just as the group is give their volumes without being unpacked.
         if all(index and index[0].crc == expected.crc for index in indexes):

@@ -1,0 +1,55 @@
+"""Writing a scan that stands in for a run's own."""
+
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+import nibabel as nib
+import numpy as np
+
+from icaneuro.core.arrays import Vector
+from icaneuro.io.geometry import Grayordinates, Grid, Space
+from icaneuro.io.headers import open_image
+from icaneuro.io.images import gifti_paths, write_volumes
+from icaneuro.io.packed import pack_header, pack_volumes, write_packed
+from icaneuro.io.runs import Run
+from icaneuro.io.scan import geometry_of
+
+
+def scan_paths(stem: Path, run: Run) -> list[Path]:
+    """The files that `write_scan` will make."""
+    geometry = geometry_of(run)
+    if isinstance(geometry, Grid):
+        return [stem.with_name(stem.name + ".nii.gz")]
+    if isinstance(geometry, Grayordinates):
+        series = "dtseries" if run.repetition_time else "dscalar"
+        return [stem.with_name(f"{stem.name}.{series}.nii")]
+    return gifti_paths(stem)
+
+
+def write_scan(stem: Path, run: Run, volumes: Iterable[Vector]) -> list[Path]:
+    """Write (geometry.size,) volumes as float32 as they come, under the run's own header."""
+    stored = open_image((run.images or run.files)[0])
+    grid, whole = stored.geometry, Space.whole(stored.geometry)
+    if not (isinstance(grid, Grid) and isinstance(stored.image, nib.Nifti1Pair)):
+        return write_volumes(stem, whole, volumes, run.volumes, np.float32, run.repetition_time)
+    header = _own_header(stored.image.header, (*grid.shape, run.volumes), run.repetition_time)
+    return [write_packed(stem, pack_header(header), pack_volumes(whole, volumes, np.float32))]
+
+
+def _own_header(original: Any, shape: tuple[int, ...], repetition_time: float | None) -> Any:
+    kind = nib.Nifti2Header if isinstance(original, nib.Nifti2Header) else nib.Nifti1Header
+    header = kind.from_header(original).as_byteswapped("=")
+    header["magic"] = kind.single_magic
+    header.extensions.clear()  # they can describe how the old values were stored
+    header.set_data_offset(0)
+    header.set_data_shape(shape)
+    header.set_data_dtype(np.float32)
+    if repetition_time:
+        unit = int(header["xyzt_units"])
+        if unit & 0x38 == nib.nifti1.unit_codes["msec"]:
+            header["slice_duration"] /= 1000
+            header["toffset"] /= 1000
+        header["xyzt_units"] = unit & 0x07 | nib.nifti1.unit_codes["sec"]
+        header["pixdim"][4] = repetition_time
+    return header
