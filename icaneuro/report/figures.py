@@ -1,0 +1,157 @@
+"""Figures for papers, drawn by nilearn and matplotlib, which load only when one is asked for."""
+
+import warnings
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import nibabel as nib
+import numpy as np
+
+from icaneuro.config.model import Report
+from icaneuro.core.arrays import Matrix, Vector
+from icaneuro.core.matching import assign
+from icaneuro.errors import InputError
+from icaneuro.io.files import atomic
+from icaneuro.io.result import Result
+from icaneuro.report.plots import records
+from icaneuro.report.scene import Scene, find_scene, subdivided
+
+DPI = 300
+COLUMNS, ROWS = 2, 5
+PANEL_INCHES = (3.6, 1.6)
+MOST_TICKS = 40
+
+
+def write_figures(result: Result, options: Report, stem: Path) -> list[Path]:
+    """The thresholded maps, ten to a page, in each of `options.figures`."""
+    if not options.figures or result.summary.order == 0:
+        return []
+    from matplotlib.figure import Figure
+
+    scene, components = find_scene(result, options), records(result.metrics)
+    if len(scene.locations) == 0:
+        raise InputError(f"{result.name}: report.figures needs a mesh. {scene.note}")
+    paths = []
+    for page, start in enumerate(range(0, len(components), COLUMNS * ROWS), 1):
+        shown = components[start : start + COLUMNS * ROWS]
+        rows = -(-len(shown) // COLUMNS)
+        figure = Figure((COLUMNS * PANEL_INCHES[0], rows * PANEL_INCHES[1]))
+        for place, component in enumerate(shown):
+            row, column = divmod(place, COLUMNS)
+            left, top = (column + 0.02) / COLUMNS, 1 - (row + 0.16) / rows
+            values = scene.at_sites(result.space.spread(result.thresholded[start + place]), 0)
+            draw = _draw_surfaces if scene.meshes else _draw_planes
+            draw(figure, (left, top - 0.8 / rows, 0.92 / COLUMNS, 0.8 / rows), scene, values)
+            figure.text(left, top + 0.03 / rows, _title(component), size=7)
+        for extension in options.figures:
+            paths.append(_save(figure, stem.with_name(f"{stem.name}-{page:02d}.{extension}")))
+    return paths
+
+
+def _title(component: dict[str, Any]) -> str:
+    parts = [component["component"], component.get("network"), component.get("verdict")]
+    if component.get("reproducibility") is not None:
+        parts.append(f"r = {component['reproducibility']:.2f}")
+    # matplotlib reads text between dollar signs as a formula.
+    return ", ".join(part for part in parts if part).replace("$", r"\$")
+
+
+def _draw_planes(figure: Any, place: tuple[float, ...], scene: Scene, values: Vector) -> None:
+    from nilearn.plotting import plot_stat_map
+
+    assert scene.box is not None
+    middle = np.ravel_multi_index(np.floor_divide(scene.box.shape, 2), scene.box.shape, order="F")
+    peak = np.abs(values).argmax() if values.any() else middle
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")  # nilearn warns of a map in which no voxel passes
+        display = plot_stat_map(
+            scene.box.image(values),
+            nib.Nifti1Image(scene.background, subdivided(scene.box, scene.background.shape).affine),
+            cut_coords=scene.box.coordinates(np.array([peak]))[0],
+            axes=figure.add_axes(place),
+            black_bg=False,
+            dim=-0.3,
+            annotate=False,
+            draw_cross=False,
+            colorbar=bool(values.any()),
+            cbar_tick_format="%.0f",
+            symmetric_cbar=True,
+            resampling_interpolation="nearest",
+        )
+    display.annotate(size=5)
+    figure.axes[-1].tick_params(labelsize=5)
+
+
+def _draw_surfaces(figure: Any, place: tuple[float, ...], scene: Scene, values: Vector) -> None:
+    from matplotlib.cm import ScalarMappable
+    from matplotlib.colors import Normalize
+    from nilearn.plotting import plot_surf
+
+    left, bottom, width, height = place
+    limit = float(np.abs(values).max()) or 1
+    views = [(index, view) for index in range(len(scene.meshes)) for view in ("lateral", "medial")]
+    for column, (index, view) in enumerate(views):
+        mesh = scene.meshes[index]
+        box = (left + 0.235 * width * column, bottom, 0.235 * width, height)
+        axes = figure.add_axes(box, projection="3d", rasterized=True)
+        plot_surf(
+            (mesh.points, mesh.faces),
+            values[scene.first_sites()[index] :][: len(mesh.points)],
+            bg_map=mesh.sulci,
+            hemi=mesh.side,
+            view=view,
+            cmap="RdBu_r",
+            threshold=1e-6,
+            vmin=-limit,
+            vmax=limit,
+            colorbar=False,
+            axes=axes,
+            figure=figure,
+        )
+        figure.text(box[0] + box[2] / 2, bottom, f"{mesh.side} {view}", size=5, ha="center")
+    bar = figure.add_axes((left + 0.96 * width, bottom + 0.1 * height, 0.02 * width, 0.8 * height))
+    figure.colorbar(ScalarMappable(Normalize(-limit, limit), "RdBu_r"), bar)
+    bar.tick_params(labelsize=5)
+
+
+def comparison_figure(
+    r: Matrix, row_names: Sequence[str], column_names: Sequence[str], path: Path
+) -> None:
+    """The |r| of every pair of maps, with the one-to-one matches on the diagonal, best first."""
+    from matplotlib.figure import Figure
+
+    matching = assign(r)
+    best = np.argsort(-np.abs(matching.r))
+    rows, columns = (
+        np.concatenate([matched[best], np.setdiff1d(range(count), matched)])
+        for matched, count in zip((matching.first, matching.second), r.shape, strict=True)
+    )
+    figure = Figure((9, 5.6), layout="constrained")
+    matrix, bars = figure.subplots(1, 2, width_ratios=(3, 1), sharey=True)
+    sorted_r = np.abs(r)[np.ix_(rows, columns)]
+    cells = matrix.imshow(sorted_r, "Blues", vmin=0, vmax=1, aspect="auto", interpolation="nearest")
+    figure.colorbar(cells, ax=bars, label="|r| of two maps", shrink=0.5).outline.set_visible(False)
+    for axis, order, names in (
+        (matrix.yaxis, rows, row_names),
+        (matrix.xaxis, columns, column_names),
+    ):
+        ticks = np.arange(0, len(order), -(-len(order) // MOST_TICKS))
+        axis.set_ticks(ticks, [names[index] for index in order[ticks]], size=7, parse_math=False)
+    matrix.tick_params("x", rotation=90)
+    matrix.set(xlabel="B", ylabel="A")
+    bars.barh(range(len(best)), np.abs(matching.r[best]), color="#0072b2")
+    bars.set(xlim=(0, 1), xlabel=f"|r| of the match (mean {np.abs(matching.r).mean():.2f})")
+    bars.spines[["top", "right"]].set_visible(False)
+    _save(figure, path)
+
+
+def _save(figure: Any, path: Path) -> Path:
+    from matplotlib import rc_context
+
+    # Text stays editable, and the same figure gives the same bytes.
+    with atomic(path) as temporary, rc_context({"svg.fonttype": "none", "svg.hashsalt": "0"}):
+        figure.savefig(
+            temporary, dpi=DPI, metadata={"Date": None} if path.suffix == ".svg" else None
+        )
+    return path
