@@ -15,6 +15,8 @@ IMAGE_END = re.compile(
     re.IGNORECASE,
 )
 
+DERIVED = ("space", "cohort", "res", "den", "hemi", "desc")
+
 _listings: ContextVar[dict[Path, list[str]] | None] = ContextVar("listings", default=None)
 
 
@@ -91,3 +93,13 @@ def inherited(scan: Path, ending: str, ignore: tuple[str, ...] = ()) -> Iterator
         yield from (folder / name for name in sorted(names, key=lambda x: -x.count("_")))
         if folder == root:
             return
+
+
+def is_bold(name: str) -> bool:
+    found = re.fullmatch(r"sub-[^_.]+_(.*_)?bold(\..+)", name)
+    return bool(found and IMAGE_END.fullmatch(found[2]))
+
+
+def run_prefix(name: str) -> str:
+    """The entities that name an acquisition, without those of a derivative made from it."""
+    return "_".join(f"{key}-{label}" for key, label in entities(name).items() if key not in DERIVED)

@@ -1,0 +1,68 @@
+"""YAML, with every scalar left as text. The setting's type decides what `01` or `1e-4` means."""
+
+import re
+from typing import Any
+
+import yaml
+
+from icaneuro.errors import InputError
+
+MAX_VALUES = 500_000  # aliases can make a small file huge
+MAX_DEPTH = 20
+
+
+def parse_yaml(text: str, origin: str) -> Any:
+    text = re.sub(r"(?m)^[ \t]+$", "", text.replace("\N{NO-BREAK SPACE}", " "))
+    try:
+        # A tab cannot start a token in YAML, and means a space wherever people type one.
+        node = yaml.compose(text.expandtabs(), yaml.BaseLoader)
+    except yaml.MarkedYAMLError as error:
+        marks = [mark.line + 1 for mark in (error.context_mark, error.problem_mark) if mark]
+        raise InputError(
+            f"{origin}, line {marks[-1]}: not valid YAML ({error.problem}). Write 'key: value', "
+            "indent a section's keys equally, and put a value that starts with * { [ or holds "
+            "': ' in single quotes."
+        ) from None
+    except (yaml.YAMLError, RecursionError, ValueError, OverflowError):
+        raise InputError(
+            f"{origin}: not YAML text. Start from the file of icaneuro init."
+        ) from None
+    return None if node is None else _Builder(origin).build(node, 0)
+
+
+def parse_value(text: str) -> Any:
+    """The VALUE of `--set KEY=VALUE`: a list or section in brackets, null, or else plain text."""
+    if text.strip().startswith(("[", "{", "'", '"')):
+        return parse_yaml(re.sub(r"(?<=[\[, ])\*[^,\]]*", r"'\g<0>'", text), f"The value {text}")
+    return None if _is_null(text) else text.strip()
+
+
+def _is_null(text: str) -> bool:
+    return text.strip().lower() in ("", "~", "null")
+
+
+class _Builder:
+    def __init__(self, origin: str) -> None:
+        self.origin, self.count = origin, 0
+
+    def build(self, node: yaml.Node, depth: int) -> Any:
+        self.count += 1
+        if self.count > MAX_VALUES or depth > MAX_DEPTH:
+            raise InputError(
+                f"{self.origin}: holds more than {MAX_VALUES:,} values, or nests them too deeply. "
+                "List runs in a table of runs."
+            )
+        if isinstance(node, yaml.ScalarNode):
+            return None if not node.style and _is_null(node.value) else node.value
+        if isinstance(node, yaml.SequenceNode):
+            return [self.build(item, depth + 1) for item in node.value]
+        mapping = {}
+        for key, value in node.value:
+            name = key.value if isinstance(key, yaml.ScalarNode) else "?"
+            if name in mapping:
+                raise InputError(
+                    f"{self.origin}, line {key.start_mark.line + 1}: {name} is set a second time. "
+                    "Keep one of the two."
+                )
+            mapping[name] = self.build(value, depth + 1)
+        return mapping

@@ -1,0 +1,38 @@
+"""A run's events, for marking time courses."""
+
+import numpy as np
+
+from icaneuro.errors import InputError
+from icaneuro.io.result import Table
+from icaneuro.io.runs import Run
+from icaneuro.io.tables import read_sheet
+
+
+def read_events(run: Run) -> Table:
+    """Columns onset, duration (seconds) and trial_type, or none if the run has no events."""
+    if run.events is None:
+        return {}
+    sheet = read_sheet(run.events)
+    onset, duration = (
+        sheet.find(name) if sheet.names else place
+        for place, name in enumerate(("onset", "duration"))
+    )
+    if onset is None or (not sheet.names and len(sheet.rows[0]) != 3):
+        raise InputError(
+            f"{run.events}: has no onset column. Give the columns onset, duration and "
+            "trial_type, or FSL's three columns without a header."
+        )
+    if not sheet.rows:
+        return {}
+    kind = sheet.find("trial_type", "condition")
+    onsets = sheet.numbers(onset)
+    durations = (
+        np.zeros_like(onsets) if duration is None else np.nan_to_num(sheet.numbers(duration))
+    )
+    kinds = [""] * len(onsets) if kind is None else sheet.text(kind)
+    known = ~np.isnan(onsets)
+    return {
+        "onset": onsets[known],
+        "duration": durations[known],
+        "trial_type": np.array([name or "event" for name in kinds])[known],
+    }
