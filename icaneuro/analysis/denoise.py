@@ -70,7 +70,7 @@ def _chunks(run: Run) -> Iterator[tuple[slice, Matrix]]:
 def _noise_maps(run: Run, weights: Matrix) -> Matrix:
     """weights @ data, a piece at a time. Voxels that are not finite get no correction."""
     maps = np.zeros((len(weights), run.locations), np.float32)
-    used, weights = weights.any(axis=0), weights.astype(np.float32)
+    used, weights = np.abs(weights).sum(axis=0) > 0, weights.astype(np.float32)
     baseline = None
     for part, chunk in _chunks(run):
         if not used[part].any():

@@ -98,7 +98,7 @@ def write_json(path: Path, contents: dict[str, Any]) -> Path:
 
 
 def list_results(folder: Path) -> list[str]:
-    """The names of the finished results in a folder, leaving out intermediates and hidden folders."""
+    """The names of the finished results in a folder, but for intermediates and hidden ones."""
     names = []
     for path in folder.rglob("*" + SUMMARY_SUFFIX):
         relative = path.relative_to(folder)

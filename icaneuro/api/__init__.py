@@ -1,0 +1,1 @@
+"""The Python interface, over the same analysis functions as the workflow."""
