@@ -96,10 +96,10 @@ def _algorithm(ica: Ica) -> str:
     name = "Infomax (Bell and Sejnowski, 1995)"
     if ica.algorithm == "extended-infomax":
         name = "extended Infomax (Lee et al., 1999)"
-    solver = "solved by a quasi-Newton method of the Picard class"
+    solver = "solved by a quasi-Newton method"
     if ica.orthogonal:
-        return f"{name} under an orthogonality constraint, {solver} (Ablin et al., 2018b)"
-    return f"{name}, {solver} (Ablin et al., 2018a)"
+        return f"{name} under an orthogonality constraint, {solver} (Picard-O; Ablin et al., 2018)"
+    return f"{name}, {solver} (Picard; Ablin et al., 2018)"
 
 
 def _decomposition(summary: Summary, ica: Ica) -> Iterator[str]:

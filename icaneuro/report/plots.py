@@ -65,7 +65,7 @@ def series(result: Result) -> dict[str, Any]:
 
 def _group_courses(mixing: Matrix, subjects: Subjects) -> list[dict[str, Any]]:
     ends = np.cumsum(subjects.runs["volumes"]).astype(int)
-    count = max(np.count_nonzero(ends * mixing.shape[1] <= MOST_COURSE_VALUES), 1)
+    count = max(int((ends * mixing.shape[1] <= MOST_COURSE_VALUES).sum()), 1)
     return [
         {
             "name": run["run"],

@@ -1,12 +1,12 @@
 """The papers that a methods paragraph may cite, by the words that cite them."""
 
 REFERENCES = {
-    "Ablin et al., 2018a": "Ablin P, Cardoso J-F, Gramfort A (2018a). Faster independent component "
-    "analysis by preconditioning with Hessian approximations. IEEE Transactions on Signal "
-    "Processing 66:4040-4049.",
-    "Ablin et al., 2018b": "Ablin P, Cardoso J-F, Gramfort A (2018b). Faster ICA under orthogonal "
-    "constraint. IEEE International Conference on Acoustics, Speech and Signal Processing, "
-    "4464-4468.",
+    "Picard; Ablin et al., 2018": "Ablin P, Cardoso J-F, Gramfort A (2018). Faster independent "
+    "component analysis by preconditioning with Hessian approximations. IEEE Transactions on "
+    "Signal Processing 66:4040-4049.",
+    "Picard-O; Ablin et al., 2018": "Ablin P, Cardoso J-F, Gramfort A (2018). Faster ICA under "
+    "orthogonal constraint. IEEE International Conference on Acoustics, Speech and Signal "
+    "Processing, 4464-4468.",
     "Beckmann and Smith, 2004": "Beckmann CF, Smith SM (2004). Probabilistic independent component "
     "analysis for functional magnetic resonance imaging. IEEE Transactions on Medical Imaging "
     "23:137-152.",

@@ -9,7 +9,6 @@ VERDICTS = ("reliable", "uncertain", "unreliable")
 ONE_HALF = ("first half", "second half")
 # FSLeyes' names, which its users and FIX expect in a label file.
 NOISE_KINDS = ["Movement", "Cardiac", "Respiratory", "White matter", "MRI", "Non-brain"]
-SUGGESTED_KINDS = {kind.lower(): kind for kind in NOISE_KINDS} | {"motion": "Movement"}
 
 
 def counted(number: int, noun: str) -> str:
@@ -82,6 +81,5 @@ def suggestion(component: dict[str, Any]) -> list[str]:
     """The suggested label, as a label file would hold it."""
     label = component.get("suggested_label")
     if label == "noise":
-        kind = component.get("suggested_kind", "").lower()
-        return [SUGGESTED_KINDS.get(kind, "Unclassified noise")]
+        return [component["suggested_kind"]]
     return [label.capitalize()] if label else []

@@ -1,0 +1,32 @@
+import re
+
+import numpy as np
+from PIL import Image
+
+from icaneuro.config.model import Report
+from icaneuro.report.figures import comparison_figure, write_figures
+from tests.report.made_up import made_up
+
+
+def test_figures_show_each_component_in_each_format(tmp_path):
+    result = made_up(order=2)
+    result.metrics["network"] = np.array(["$x^$ <b>", ""])
+    result.thresholded[1] = 0
+    png, svg = write_figures(result, Report(figures=["png", "svg"]), tmp_path / "a.b_figure")
+    assert (png.name, svg.name) == ("a.b_figure-01.png", "a.b_figure-01.svg")
+    assert "IC_001, $x^$ &lt;b&gt;, reliable, r = 0.71" in svg.read_text()
+    first, second = np.array_split(np.ptp(np.asarray(Image.open(png))[..., :3], axis=2) > 30, 2, 1)
+    assert first.any() and not second.any()
+
+
+def test_no_figure_is_written_unasked_or_of_nothing(tmp_path):
+    assert write_figures(made_up(), Report(), tmp_path / "figure") == []
+    assert write_figures(made_up(order=0), Report(figures=["png"]), tmp_path / "figure") == []
+
+
+def test_a_comparison_puts_the_best_matches_first(tmp_path):
+    r = np.array([[0.1, 0.0, 0.5], [0.0, -0.9, 0.2]])
+    comparison_figure(r, ["a1", "a2"], ["b1", "b2", "b3"], tmp_path / "figure.svg")
+    drawing = (tmp_path / "figure.svg").read_text()
+    assert re.findall(r">([ab]\d)<", drawing) == ["b2", "b3", "b1", "a2", "a1"]
+    assert "mean 0.70" in drawing
