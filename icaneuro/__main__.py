@@ -1,0 +1,5 @@
+import sys
+
+from icaneuro.cli import main
+
+sys.exit(main())

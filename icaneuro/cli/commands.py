@@ -1,0 +1,119 @@
+"""What each command does. Imports wait until they are needed, so that `--help` is quick."""
+
+import os
+from argparse import Namespace
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+from icaneuro.cli.parser import SETTING
+from icaneuro.errors import InputError
+from icaneuro.io.files import atomic
+from icaneuro.io.names import RESOLVED_CONFIG
+
+
+def run(arguments: Namespace) -> None:
+    start_workflow(arguments, arguments.config, analysis_settings(arguments))
+
+
+def check(arguments: Namespace) -> None:
+    from icaneuro.analysis.check import check
+    from icaneuro.cli.printing import describe_study
+    from icaneuro.config.files import load_config
+
+    config = load_config(arguments.config, analysis_settings(arguments))
+    if config.simulate:
+        print(f"The settings are valid. They simulate {config.simulate.runs} run(s) to analyse.")
+    else:
+        print(describe_study(check(config)))
+
+
+def init(arguments: Namespace) -> None:
+    from icaneuro.config.files import commented_yaml
+
+    refuse_existing([arguments.file], "Give another name")
+    with atomic(arguments.file) as temporary:
+        temporary.write_text(commented_yaml(), encoding="utf-8")
+    print(f"Wrote {arguments.file}. Set `inputs` in it, then: icaneuro run --config FILE")
+
+
+def simulate(arguments: Namespace) -> None:
+    from icaneuro.config.files import load_config
+    from icaneuro.config.model import Simulation
+    from icaneuro.launch.simulated import write_simulation
+
+    simulation = load_config(None, settings(arguments)).simulate or Simulation()
+    cores = arguments.cores or os.cpu_count() or 1
+    write_simulation(arguments.folder.absolute(), simulation, cores)
+    print(f"Wrote {simulation.runs} run(s) to {arguments.folder}, the truth to sourcedata/truth.")
+
+
+def compare(arguments: Namespace) -> None:
+    from icaneuro.analysis.compare import compare
+    from icaneuro.cli.printing import describe_comparison
+    from icaneuro.io.tables import write_table
+
+    if arguments.out:
+        table, figure = arguments.out / "comparison.tsv", arguments.out / "comparison.png"
+        refuse_existing([table, figure], "Choose another folder with --out")
+    comparison = compare(arguments.first, arguments.second)
+    print(describe_comparison(comparison.table))
+    if arguments.out:
+        from icaneuro.report.figures import comparison_figure
+
+        write_table(table, comparison.table)
+        comparison_figure(comparison.r, comparison.row_names, comparison.column_names, figure)
+        print(f"Wrote {table} and {figure}.")
+
+
+def denoise(arguments: Namespace) -> None:
+    """Repeat the folder's analysis with denoising added, so that only denoising is left to do."""
+    config_file = arguments.results / RESOLVED_CONFIG
+    if not config_file.is_file():
+        raise InputError(
+            f"{arguments.results}: holds no {RESOLVED_CONFIG}. "
+            "Give the output folder of a finished `icaneuro run`."
+        )
+    start_workflow(arguments, config_file, settings(arguments) | {"output": arguments.results})
+
+
+def start_workflow(arguments: Namespace, config: Path | None, overrides: dict[str, Any]) -> None:
+    from icaneuro.launch import bundle, run
+
+    options = arguments.snakemake
+    if profile := arguments.profile:
+        options = [f"--profile={bundle.PROFILES / profile if profile == 'slurm' else profile}"]
+        options += arguments.snakemake
+    run.run(config, overrides, arguments.cores, options)
+
+
+def analysis_settings(arguments: Namespace) -> dict[str, Any]:
+    given = settings(arguments, arguments.set)
+    if not given.get("inputs") and arguments.config is None and not simulates(given):
+        raise InputError("No input was given. Name a scan or a folder, or a config with --config.")
+    return given
+
+
+def simulates(given: dict[str, Any]) -> bool:
+    return any(key.partition(".")[0] == "simulate" for key in given)
+
+
+def settings(arguments: Namespace, more: Iterable[tuple[str, str]] = ()) -> dict[str, Any]:
+    """The settings on the command line, by their dotted keys. Text is read as in a config."""
+    from icaneuro.config.files import parse_value
+
+    options = {
+        name.removeprefix(SETTING): value
+        for name, value in vars(arguments).items()
+        if name.startswith(SETTING) and value != []
+    }
+    return {
+        key: parse_value(value) if isinstance(value, str) else value
+        for key, value in (dict(more) | options).items()
+    }
+
+
+def refuse_existing(paths: list[Path], remedy: str) -> None:
+    for path in paths:
+        if os.path.lexists(path):
+            raise InputError(f"{path}: already exists, and is left as it is. {remedy}.")

@@ -1,0 +1,1 @@
+"""Plans an analysis, starts Snakemake on it, shows its progress and explains its failures."""

@@ -1,0 +1,1 @@
+"""The workflow's jobs: files in, files out."""

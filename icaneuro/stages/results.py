@@ -1,0 +1,77 @@
+"""The jobs that turn a decomposition into result files and a report."""
+
+from pathlib import Path
+from typing import Literal
+
+from icaneuro.config.model import Atlas, Report, Section
+from icaneuro.io.names import Names
+from icaneuro.io.result import Result
+from icaneuro.io.results import read_result, write_result
+from icaneuro.stages.job import Folders, kept
+
+
+class Publishing(Section):
+    """The settings that come between a decomposition and its files."""
+
+    name: str
+    threshold: Literal["mixture"] | float
+    atlas: Atlas
+    csf_mask: Literal["auto"] | Path
+    space: str
+
+
+def publish(folders: Folders, decomposed: Path, settings: Publishing) -> None:
+    write_result(finished_result(decomposed, settings, []), folders.results)
+
+
+def publish_group(
+    folders: Folders,
+    decomposed: Path,
+    settings: Publishing,
+    projected: list[Path],
+    stacked_runs: list[str],
+) -> None:
+    from icaneuro.io.studies import write_stacks
+
+    result = finished_result(decomposed, settings, projected)
+    write_result(result, folders.results)
+    if stacked_runs:
+        write_stacks(
+            folders.results,
+            result.name,
+            result.space,
+            stacked_runs,
+            result.summary.order,
+            source=folders.output,
+        )
+
+
+def finished_result(decomposed: Path, settings: Publishing, projected: list[Path]) -> Result:
+    from icaneuro.analysis.annotate import annotate
+    from icaneuro.analysis.maps import to_result
+
+    scores = [run for batch in projected for run in kept(batch)]
+    result = to_result(kept(decomposed), settings.name, settings.threshold, scores)
+    return annotate(result, settings.atlas, settings.csf_mask, settings.space)
+
+
+def report(folders: Folders, name: str, results: list[str], options: Report) -> None:
+    """Report on a run or a group. With a list of orders it has a result for each."""
+    from icaneuro.report import render
+
+    loaded = [read_result(folders.output, result) for result in results]
+    fates = None
+    if len(loaded) > 1:
+        from icaneuro.analysis.compare import lineage
+        from icaneuro.io.tables import write_table
+
+        fates = lineage(loaded)
+        write_table(Names(folders.results, name).lineage, fates)
+    for result in loaded:
+        names = Names(folders.results, result.name)
+        names.report.parent.mkdir(parents=True, exist_ok=True)
+        names.report.write_text(render(result, options, fates), encoding="utf-8")
+        if options.figures:
+            from icaneuro.report.figures import write_figures
+
+            write_figures(result, options, names.figures)

@@ -1,0 +1,11 @@
+"""Run one job of the workflow: step.py ARGUMENTS.json CORES"""
+
+import sys
+from pathlib import Path
+
+# In a checkout, a job must run the same code as the Snakefile beside it.
+sys.path.insert(0, str(Path(__file__).parents[1]))
+
+from icaneuro.stages.job import main
+
+sys.exit(main(Path(sys.argv[1]), int(sys.argv[2])))
