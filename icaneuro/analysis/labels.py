@@ -75,7 +75,6 @@ def _why_foreign(labels: Labels, result: Result) -> str:
     folder = PurePosixPath((labels.folder or "").replace("\\", "/")).name
     if folder.endswith(".ica") and folder != own:
         return f"their first line names {folder}, and this is {own}"
-    # A file with rows has one for every component; a bare list of noise says nothing of the rest.
-    if set(labels.labels) - set(labels.noise) and highest < order:
+    if labels.labels and highest < order:
         return f"they cover {highest} components, and this has {order}"
     return ""

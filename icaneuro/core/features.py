@@ -44,7 +44,7 @@ def motion_correlation(courses: Matrix, motion: Matrix) -> Vector:
     padded = np.pad(terms, ((0, 0), (1, 1)), mode="edge")
     terms = np.vstack([terms, padded[:, :-2], padded[:, 2:]])
     # Filtering took the drift out of the courses but not out of the motion: steps have neither.
-    pairs = [(courses, terms), (courses**2, centre(terms) ** 2), (np.diff(courses), steps[:, 1:])]
+    pairs = [(courses, terms), (courses, centre(terms) ** 2), (np.diff(courses), steps[:, 1:])]
     return np.max([largest_correlation(*pair) for pair in pairs], axis=0)
 
 

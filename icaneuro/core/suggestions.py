@@ -32,7 +32,6 @@ def suggest(
 ) -> Suggestion:
     """`chance` holds, for each fraction of a map in a region, the region's share of the mask."""
     signs = [sign for sign in _signs(features, chance, volumes) if sign.strength >= DOUBT]
-    signs.sort(key=lambda sign: -sign.strength)
     decisive = [sign for sign in signs if sign.suffices and sign.strength >= 1]
     task = features["task_correlation"]
     if signs and task >= TASK_LOCKED:
@@ -51,6 +50,8 @@ def suggest(
 def _signs(
     features: Mapping[str, float], chance: Mapping[str, float], volumes: int
 ) -> Iterator[Sign]:
+    """The most specific first, because the first that suffices gives the kind."""
+
     def beyond_chance(name: str) -> float:
         """0 for a map spread evenly over the mask, and 1 for one wholly in the region."""
         return (features[name] - chance[name]) / (1 - chance[name])
