@@ -6,7 +6,7 @@ from icaneuro.core.arrays import Flags, Matrix, Vector, centre, unit_rows
 
 # Mean and SD of log cosh of a standard normal, the SD after standardising the sample.
 GAUSSIAN_LOGCOSH = 0.3745672
-GAUSSIAN_LOGCOSH_SD = 0.0794
+GAUSSIAN_LOGCOSH_SD = 0.0795
 # Standard errors that a given projection of Gaussian data almost never reaches.
 CHANCE_ERRORS = 3.5
 

@@ -6,7 +6,10 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from typing import TypeVar
 
+import numpy as np
 from threadpoolctl import threadpool_limits
+
+from icaneuro.core.arrays import Matrix
 
 Item = TypeVar("Item")
 Answer = TypeVar("Answer")
@@ -39,3 +42,11 @@ def spread(work: Callable[[Item], Answer], items: Iterable[Item]) -> list[Answer
 def blocks(length: int, size: int = BLOCK_VOXELS) -> list[slice]:
     """Consecutive slices that cover `length`."""
     return [slice(start, min(start + size, length)) for start in range(0, length, size)]
+
+
+def product(weights: Matrix, data: Matrix) -> Matrix:
+    """`weights @ data` for (rows, voxels) data, on all the cores and in the data's precision."""
+    weights = weights.astype(data.dtype)
+    result = np.empty((len(weights), data.shape[1]), data.dtype)
+    spread(lambda b: np.matmul(weights, data[:, b], out=result[:, b]), blocks(data.shape[1]))
+    return result

@@ -17,7 +17,7 @@ STACKED_ROWS = 128
 MOST_STACKED = 3  # restarts in a stack share their coarse subsets, so stacks stay small
 BOOTSTRAP_BLOCKS = 200
 ROUND = 10  # restarts between looks at whether the clusters have settled
-MOST_ROUNDS = 10
+MOST_AUTOMATIC = 100
 SETTLED_CHANGE = 0.02
 
 
@@ -36,20 +36,25 @@ class Consensus:
     attempted: int
 
 
-def consensus(scores: Matrix, method: Method, restarts: Restarts) -> Consensus:
-    """Restart ICA on whitened (components, samples) scores, and cluster what converged."""
+def consensus(
+    scores: Matrix, method: Method, restarts: Restarts, *, required: bool = True
+) -> Consensus:
+    """Restart ICA on whitened (components, samples) scores, and cluster what converged.
+
+    If nothing converged and convergence is not `required`, the last iterates are used.
+    """
     scores = np.asfortranarray(scores)  # the layout that sweeps read, made once for all
     if restarts.count is None:
         solutions = _until_settled(scores, method, restarts)
     else:
         solutions = _restart(scores, method, restarts, np.arange(restarts.count))
-    if not solutions.converged.any():
+    if required and not solutions.converged.any():
         raise ConvergenceError(
             f"None of the {len(solutions.converged)} ICA restarts converged in "
             f"{method.max_iterations} steps. Raise ica.max_iterations, lower the order, or "
             "choose another ica.algorithm."
         )
-    estimates = solutions.unmixing[solutions.converged]
+    estimates = solutions.unmixing[solutions.converged | ~solutions.converged.any()]
     clustering = cluster(estimates)
     # Centres from different restarts need not form a solution, so ICA runs once more from them.
     polished = solve(scores, nearest_orthogonal(clustering.centres)[None], method)
@@ -90,7 +95,7 @@ def _until_settled(scores: Matrix, method: Method, restarts: Restarts) -> Soluti
     """Add rounds of restarts until one changes the clusters' mean Iq and centres very little."""
     rounds: list[Solutions] = []
     before = None
-    for first in range(0, ROUND * MOST_ROUNDS, ROUND):
+    for first in range(0, MOST_AUTOMATIC, ROUND):
         rounds.append(_restart(scores, method, restarts, np.arange(first, first + ROUND)))
         solutions = Solutions.join(rounds)
         if not solutions.converged.any():

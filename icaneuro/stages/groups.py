@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import Literal
 
 from icaneuro.analysis import group, subjects
-from icaneuro.analysis.prepare import Prepared
+from icaneuro.analysis.prepare import Prepared, SavedRuns
 from icaneuro.config.model import Ica, Order
 from icaneuro.core.parallel import spread
 from icaneuro.io.studies import write_projection
@@ -14,7 +14,7 @@ from icaneuro.stages.job import Folders, kept
 def pool(
     folders: Folders, prepared: list[Path], coverage: float, largest_order: int | None
 ) -> None:
-    folders.keep(group.pool([Prepared.load(path) for path in prepared], coverage, largest_order))
+    folders.keep(group.pool(SavedRuns(prepared), coverage, largest_order))
 
 
 def decompose_group(folders: Folders, pooled: Path, order: Order, ica: Ica) -> None:
@@ -22,7 +22,7 @@ def decompose_group(folders: Folders, pooled: Path, order: Order, ica: Ica) -> N
 
 
 def take_maps(folders: Folders, prepared: list[Path], maps: Path, coverage: float) -> None:
-    folders.keep(group.given_maps([Prepared.load(path) for path in prepared], maps, coverage))
+    folders.keep(group.given_maps(SavedRuns(prepared), maps, coverage))
 
 
 def project(

@@ -1,0 +1,79 @@
+"""What the `clean` settings mean for one run."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from icaneuro.config.model import Clean
+from icaneuro.core.arrays import Flags, Matrix
+from icaneuro.core.band import LEAST_RANK
+from icaneuro.core.clean import Cleaning, filter_regressors, plan_cleaning
+from icaneuro.errors import InputError
+from icaneuro.io.confounds import Confounds, read_confounds
+from icaneuro.io.runs import Run
+
+
+@dataclass(frozen=True)
+class Recipe:
+    run: Run
+    confounds: Confounds
+    dropped: int
+    kept: Flags  # (volumes,)
+    band: tuple[float | None, float | None]  # high and low pass, in cycles per volume
+
+    def cleaning(self, also: Matrix | None = None) -> Cleaning:
+        """The joint projection, which removes the (volumes, n) time courses `also` too."""
+        values = self.confounds.values
+        regressors = values if also is None else np.hstack([values, also])
+        cleaning = plan_cleaning(self.kept, self.dropped, *self.band, regressors)
+        self.require(cleaning.basis.shape[1])
+        return cleaning
+
+    def require(self, rank: int) -> None:
+        if rank < LEAST_RANK:
+            raise InputError(
+                f"{self.run.label}: cleaning and filtering leave {max(rank, 0)} independent time "
+                f"points of {self.run.volumes} ({(~self.kept).sum()} volumes left out, "
+                f"{len(self.confounds.names)} confounds), and ICA needs at least {LEAST_RANK}. "
+                "Use a longer run, a wider pass band, fewer confounds or less censoring."
+            )
+
+
+def recipe(run: Run, clean: Clean, unsteady: int = 0) -> Recipe:
+    """`unsteady` is the number of leading volumes that the data themselves show to be so."""
+    confounds = read_confounds(run, clean.confounds)
+    automatic = max(unsteady, confounds.non_steady)
+    dropped = automatic if clean.drop_volumes == "auto" else clean.drop_volumes
+    kept = (np.arange(run.volumes) >= dropped) & ~confounds.censor
+    if clean.censor_fd_mm is not None:
+        if confounds.framewise_displacement is None:
+            raise InputError(
+                f"{run.label}: clean.censor_fd_mm needs head motion, and none was found. Put the "
+                "confounds or motion file beside the scan, or name it in a table of runs."
+            )
+        kept &= confounds.framewise_displacement <= clean.censor_fd_mm
+    found = Recipe(run, confounds, dropped, kept, _band(run, clean))
+    found.require(int(kept.sum()) - 1)
+    return found
+
+
+def _band(run: Run, clean: Clean) -> tuple[float | None, float | None]:
+    high, low, tr = clean.high_pass_hz, clean.low_pass_hz, run.repetition_time
+    if high is None and low is None:
+        return None, None
+    if tr is None:
+        raise InputError(
+            f"{run.label}: filtering needs the repetition time, and neither a sidecar nor the "
+            "header gives one. Give it in seconds with --tr (`tr` in a config)."
+        )
+    return high and high * tr, low and low * tr
+
+
+def largest_order(run: Run, clean: Clean) -> int:
+    """The rank that cleaning should leave, from the header and the tables alone."""
+    plan = recipe(run, clean)
+    if plan.confounds.names:
+        return plan.cleaning().basis.shape[1]
+    rank = int(plan.kept.sum()) - filter_regressors(run.volumes - plan.dropped, *plan.band).shape[1]
+    plan.require(rank)
+    return rank

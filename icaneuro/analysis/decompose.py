@@ -1,0 +1,65 @@
+"""The decomposition of one run."""
+
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+
+from icaneuro.analysis.decomposition import (
+    Decomposition,
+    solver_of,
+    unscored,
+    with_order,
+    with_scores,
+)
+from icaneuro.analysis.order import run_evidence
+from icaneuro.analysis.prepare import Prepared
+from icaneuro.config.model import Ica, Order
+from icaneuro.core.arrays import Matrix, Vector
+from icaneuro.core.bulk import noise_variances
+from icaneuro.core.components import find_components
+from icaneuro.core.halves import first_half_share, half_axes
+from icaneuro.core.parallel import product
+from icaneuro.core.reliability import SPARE_AXES
+from icaneuro.core.threshold import t_to_z
+
+STRONG_SHARE = 0.2  # of a map's variance that is not noise
+
+
+def decompose(prepared: Prepared, order: Order, ica: Ica) -> Decomposition:
+    noise, axes = prepared.noise, prepared.noise.axes
+    evidence = run_evidence(noise, prepared.rank)
+    summary = with_order(prepared.summary, order, ica, evidence, prepared.run.label)
+    base = unscored(summary, prepared.space, prepared.mean, prepared.reduced[:0].copy())
+    base = replace(base, traces=prepared.traces, events=prepared.events)
+    count = summary.order
+    if count == 0:
+        return base
+
+    filters = axes.filters()
+    # The time courses that fit the data best, given the scores. The Gram matrix has all it takes.
+    with_data = filters[:count] @ noise.gram
+    score_courses = np.linalg.solve(with_data @ filters[:count].T, with_data).T
+
+    def variance_of(unmixing: Matrix, maps: Matrix) -> Vector:
+        powers = ((score_courses @ np.linalg.inv(unmixing)) ** 2).sum(axis=0)
+        return powers * np.einsum("kv,kv,v->k", maps, maps, noise.voxel_sd**2) / noise.total_power
+
+    half_scores = [
+        partial(product, half[:, : count + SPARE_AXES].T @ filters, prepared.data)
+        for half in half_axes(axes)
+    ]
+    found = find_components(
+        prepared.scores(count), half_scores, variance_of, *solver_of(ica), summary.effective_voxels
+    )
+    mixing = score_courses @ np.linalg.inv(found.unmixing)
+    amplitude = mixing.std(axis=0)
+    noise_share = found.unmixing**2 @ noise_variances(axes.eigenvalues[:count], axes.bulk.ratio)
+    base = with_scores(base, found, first_half_share(mixing), noise_share < 1 - STRONG_SHARE)
+    z = t_to_z(
+        found.maps / np.sqrt(noise_share, dtype=np.float32)[:, None], noise.degrees_of_freedom
+    )
+    maps = found.maps
+    maps *= amplitude[:, None].astype(np.float32)
+    maps *= noise.voxel_sd
+    return replace(base, maps=maps, z=z, mixing=prepared.by_volume(mixing / amplitude))

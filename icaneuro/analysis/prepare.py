@@ -1,0 +1,173 @@
+"""A run read, cleaned, scaled by its noise and reduced: all that comes before choosing an order."""
+
+import pickle
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from icaneuro.analysis.cleaning import Recipe, recipe
+from icaneuro.config.model import Clean
+from icaneuro.core import band
+from icaneuro.core.arrays import Flags, Matrix, Vector
+from icaneuro.core.clean import clean as apply_cleaning
+from icaneuro.core.clean import dvars, unsteady_volumes
+from icaneuro.core.noise import NoiseFit, fit_noise
+from icaneuro.core.parallel import product
+from icaneuro.io.confounds import MOTION
+from icaneuro.io.events import read_events
+from icaneuro.io.geometry import Space
+from icaneuro.io.result import Summary, Table
+from icaneuro.io.runs import Run
+from icaneuro.io.scan import Scan, read_scan
+
+# Weak networks that one run cannot show still add up over a group, so a run keeps spare axes.
+LEAST_AXES = 60
+FEW_TIME_POINTS = 80
+MUCH_MOTION_MM = 0.3
+LARGE_ARRAYS = ("data", "reduced")
+
+
+@dataclass(frozen=True)
+class Prepared:
+    run: Run
+    space: Space
+    mean: Vector  # (geometry.size,)
+    kept: Flags  # (volumes,)
+    data: Matrix  # (kept volumes, voxels) cleaned, and divided by `noise.voxel_sd`
+    reduced: Matrix  # (axes, voxels) the first principal scores
+    noise: NoiseFit
+    summary: Summary  # with no components yet
+    traces: Table
+    events: Table
+
+    @property
+    def rank(self) -> int:
+        return self.summary.rank
+
+    def scores(self, count: int) -> Matrix:
+        """The first (count, voxels) principal scores, in units of the noise."""
+        if count <= len(self.reduced):
+            return self.reduced[:count]
+        return product(self.noise.axes.filters(count), self.data)
+
+    def by_volume(self, courses: Matrix) -> Matrix:
+        """Give (kept volumes, n) time courses a row for every volume, NaN where one was left out."""
+        rows = np.full((len(self.kept), courses.shape[1]), np.nan)
+        rows[self.kept] = courses
+        return rows
+
+    def save(self, folder: Path) -> None:
+        folder.mkdir(parents=True, exist_ok=True)
+        for name in LARGE_ARRAYS:
+            np.save(folder / f"{name}.npy", getattr(self, name))
+        rest = {name: value for name, value in vars(self).items() if name not in LARGE_ARRAYS}
+        (folder / "prepared.pickle").write_bytes(pickle.dumps(rest))
+
+    @classmethod
+    def load(cls, folder: Path) -> "Prepared":
+        large = {name: np.asarray(np.load(folder / f"{name}.npy", "r")) for name in LARGE_ARRAYS}
+        return cls(**large, **pickle.loads((folder / "prepared.pickle").read_bytes()))
+
+
+@dataclass(frozen=True)
+class SavedRuns(Sequence[Prepared]):
+    """Prepared runs that are loaded when used, so that a study is never in memory at once."""
+
+    folders: Sequence[Path]
+
+    def __len__(self) -> int:
+        return len(self.folders)
+
+    def __getitem__(self, index: Any) -> Any:
+        return Prepared.load(self.folders[index])
+
+
+def prepare(run: Run, clean: Clean) -> Prepared:
+    scan = read_scan(run, clean.smoothing_fwhm_mm)
+    plan = recipe(run, clean, unsteady_volumes(scan.data))
+    traces = _traces(scan, plan)
+    cleaning = live = plan.cleaning()
+    emptied = band.emptied(scan.data[plan.dropped :])
+    if emptied.size:
+        live = plan.cleaning(np.pad(emptied, ((plan.dropped, 0), (0, 0))))
+    data = apply_cleaning(scan.data, cleaning)
+    noise = fit_noise(data, live.basis, np.flatnonzero(plan.kept))
+    summary = _summary(scan, plan, clean, noise, cleaning.basis.shape[1])
+    reduced = product(
+        noise.axes.filters(min(summary.rank, max(LEAST_AXES, noise.axes.order * 3 // 2))), data
+    )
+    return Prepared(
+        run,
+        scan.space,
+        scan.mean,
+        plan.kept,
+        data,
+        reduced,
+        noise,
+        summary,
+        traces,
+        read_events(run),
+    )
+
+
+def _traces(scan: Scan, plan: Recipe) -> Table:
+    traces = {"dvars": dvars(scan.data)}
+    traces["dvars"][: plan.dropped + 1] = np.nan
+    if plan.confounds.framewise_displacement is not None:
+        traces["framewise_displacement"] = plan.confounds.framewise_displacement
+    if plan.confounds.motion is not None:
+        traces.update(zip(MOTION, plan.confounds.motion.T, strict=True))
+    return traces
+
+
+def _summary(scan: Scan, plan: Recipe, clean: Clean, noise: NoiseFit, cleaned_rank: int) -> Summary:
+    rank = min(noise.axes.rank, scan.space.voxels - 1)
+    reasons = dict(scan.reasons)
+    reasons["rank"] = f"Cleaning leaves {cleaned_rank} independent time points."
+    if noise.axes.rank < cleaned_rank:
+        reasons["rank"] += f" The data came filtered or regressed, so {rank} of them are used."
+    if clean.drop_volumes == "auto":
+        reasons["dropped_volumes"] = (
+            f"The first {plan.dropped} of the volumes were taken before the steady state."
+            if plan.dropped
+            else "The run starts in the steady state."
+        )
+    return Summary(
+        kind="run",
+        order=0,
+        order_interval=(0, 0),
+        rank=rank,
+        repetition_time=plan.run.repetition_time,
+        dropped_volumes=plan.dropped,
+        censored_volumes=(np.flatnonzero(~plan.kept)[plan.dropped :] + 1).tolist(),
+        restarts=0,
+        converged_restarts=0,
+        volumes=plan.run.volumes,
+        voxels=scan.space.voxels,
+        left_out_voxels=scan.left_out,
+        effective_voxels=round(noise.axes.bulk.effective_voxels, 1),
+        confounds=plan.confounds.names,
+        reasons=reasons,
+        warnings=[*scan.warnings, *_warnings(plan, rank)],
+        settings={"clean": clean.model_dump(mode="json")},
+        order_curve=None,
+    )
+
+
+def _warnings(plan: Recipe, rank: int) -> list[str]:
+    warnings = []
+    if rank < FEW_TIME_POINTS:
+        warnings.append(
+            f"The run has only {rank} independent time points, so weak networks may be missed, "
+            "and real ones may fail to reproduce in its halves."
+        )
+    motion = plan.confounds.framewise_displacement
+    if motion is not None and motion.mean() > MUCH_MOTION_MM:
+        warnings.append(
+            f"The head moved much: {motion.mean():.2f} mm a volume on average. Motion makes "
+            "components that are reliable, yet not neural."
+        )
+    return warnings

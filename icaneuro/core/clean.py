@@ -1,0 +1,81 @@
+"""Cleaning in time: one projection removes drift, confounds and unwanted volumes together."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from icaneuro.core.arrays import Flags, Matrix, Vector, centre, unit_rows
+from icaneuro.core.parallel import blocks, spread
+
+STEADY_WINDOW = 40
+UNSTEADY_SDS = 5
+SD_PER_MAD = 1.4826
+
+
+def unsteady_volumes(data: Matrix) -> int:
+    """How many of the first (volumes, voxels) rows are far off the level of those that follow."""
+    level = data[:STEADY_WINDOW].mean(axis=1, dtype=np.float64)
+    departure = np.abs(level - np.median(level))
+    # The floor is for data whose global mean was removed, leaving only rounding errors.
+    typical_change = np.median(np.abs(data[len(level) - 1] - data[len(level) - 2]))
+    scale = max(SD_PER_MAD * np.median(departure), typical_change / np.sqrt(data.shape[1]))
+    return int(np.argmin(departure > UNSTEADY_SDS * scale))
+
+
+def cosines(volumes: int) -> Matrix:
+    """The (volumes, volumes) orthonormal DCT. Column k makes k half cycles."""
+    angles = np.pi * np.outer(np.arange(volumes) + 0.5, np.arange(volumes)) / volumes
+    return unit_rows(np.cos(angles).T).T
+
+
+def filter_regressors(volumes: int, high_pass: float | None, low_pass: float | None) -> Matrix:
+    """(volumes, n) time courses outside the pass band. Cut-offs are in cycles per volume."""
+    cycles = np.arange(volumes) / (2 * volumes)
+    outside = (cycles <= (high_pass or 0)) | (cycles > (low_pass or 1))
+    # A few cosines leave the ends of a steady drift behind, enough to make a component.
+    trends = np.linspace(-1, 1, volumes)[:, None] ** np.arange(1, 3 if high_pass else 1)
+    return np.hstack([cosines(volumes)[:, outside], trends])
+
+
+@dataclass(frozen=True)
+class Cleaning:
+    """Orthonormal time courses over the kept volumes: those that go, and all the others."""
+
+    kept: Flags  # (volumes,)
+    removed: Matrix  # (kept volumes, n)
+    basis: Matrix  # (kept volumes, rank)
+
+
+def plan_cleaning(
+    kept: Flags, dropped: int, high_pass: float | None, low_pass: float | None, confounds: Matrix
+) -> Cleaning:
+    """`kept` leaves out the `dropped` leading volumes and any censored ones."""
+    filters = filter_regressors(len(kept) - dropped, high_pass, low_pass)[kept[dropped:]]
+    confounds = confounds[kept]
+    confounds = centre(confounds[:, np.ptp(confounds, axis=0) > 0].T)
+    axes, lengths, _ = np.linalg.svd(np.hstack([filters, unit_rows(confounds).T]))
+    count = int((lengths > 1e-7 * lengths[0]).sum())
+    return Cleaning(kept, axes[:, :count], axes[:, count:])
+
+
+def clean(data: Matrix, cleaning: Cleaning) -> Matrix:
+    """Clean (volumes, voxels) data in place, and return the rows that now hold the kept volumes."""
+    cleaned = data[: len(cleaning.basis)]
+    subtract = cleaning.removed.shape[1] < cleaning.basis.shape[1]
+    axes = (cleaning.removed if subtract else cleaning.basis).astype(data.dtype)
+
+    def project(voxels: slice) -> None:
+        # The mean goes first: it is so much larger than the rest that it would cost precision.
+        block = data[cleaning.kept, voxels]
+        block -= block[0].copy()
+        fitted = axes @ (axes.T @ block)
+        cleaned[:, voxels] = np.subtract(block, fitted, out=block) if subtract else fitted
+
+    spread(project, blocks(data.shape[1], 1024))
+    return cleaned
+
+
+def dvars(data: Matrix) -> Vector:
+    """Root mean square change of each (volumes, voxels) row from the one before; NaN for the first."""
+    changes = (after - before for before, after in zip(data[:-1], data[1:], strict=True))
+    return np.sqrt(np.array([np.nan, *(change @ change for change in changes)]) / data.shape[1])

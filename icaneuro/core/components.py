@@ -1,0 +1,69 @@
+"""From principal scores to scored components: the same for a run and for a group."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from icaneuro.core.arrays import Matrix, Vector
+from icaneuro.core.gaussianity import skewness
+from icaneuro.core.ica import Method
+from icaneuro.core.parallel import spread
+from icaneuro.core.reliability import Reliability, decompose_half, reliability
+from icaneuro.core.restarts import Restarts, consensus
+from icaneuro.core.stability import Clustering, flatten
+from icaneuro.core.whitening import whiten
+
+
+@dataclass(frozen=True)
+class Components:
+    unmixing: Matrix  # (components, components) maps = unmixing @ scores
+    maps: Matrix  # (components, voxels) with unit variance; their means are kept
+    variance: Vector  # (components,) descending
+    clustering: Clustering
+    points: Matrix  # (estimates, 2)
+    restarts: int
+    converged: int
+    reliability: Reliability
+
+
+def find_components(
+    scores: Matrix,
+    half_scores: Sequence[Callable[[], Matrix]],
+    variance_of: Callable[[Matrix, Matrix], Vector],
+    method: Method,
+    restarts: Restarts,
+    effective_voxels: float,
+) -> Components:
+    """Unmix (components, voxels) scores, and score the maps against the two halves.
+
+    Each of `half_scores` makes a half's scores when they are needed, to save memory.
+    `variance_of` takes the unmixing matrix and the maps, and gives what they are sorted by.
+    """
+    order = len(scores)
+    white = whiten(scores, order)
+    found, unmixing = consensus(white.scores, method, restarts), white.unmixing
+    del white
+    # Unmixing the scores as they are puts back the means that ICA took out.
+    unmixing = found.unmixing @ unmixing
+    maps = unmixing.astype(scores.dtype) @ scores
+    variance = variance_of(unmixing, maps)
+    ranking = np.argsort(-variance, kind="stable")
+    signs = np.copysign(1, [skewness(row) for row in maps])[ranking, None]
+    maps = maps[ranking]
+    maps *= signs.astype(maps.dtype)
+    clustering = found.clustering.reordered(ranking)
+    halves = spread(
+        lambda side: decompose_half(half_scores[side](), order, method, restarts.seed + 1 + side),
+        range(2),
+    )
+    return Components(
+        unmixing[ranking] * signs,
+        maps,
+        variance[ranking],
+        clustering,
+        flatten(found.estimates, clustering),
+        found.attempted,
+        len(found.estimates),
+        reliability(maps, halves, effective_voxels),
+    )

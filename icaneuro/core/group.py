@@ -1,0 +1,67 @@
+"""PCA of many runs in constant memory, and the number of its axes that replicate."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+import numpy as np
+
+from icaneuro.core.arrays import Matrix, Vector, eigenpairs
+from icaneuro.core.parallel import blocks
+
+# Noise smoothed by a Gaussian has at most 2^(3/2) times its effective variance along any map.
+NOISE_CEILING = 3
+
+
+def signal_weights(eigenvalues: Vector) -> Vector:
+    """What a run's principal scores are multiplied by before they are pooled.
+
+    Each axis then has the share of its variance that is above the noise, which is at most 1, so
+    neither a long run, nor a clean one, nor one subject's large artefact can dominate.
+    """
+    return np.sqrt(np.maximum(eigenvalues - 1, 0)) / np.maximum(eigenvalues, 1)
+
+
+@dataclass(frozen=True)
+class Principal:
+    scores: Matrix  # (axes, voxels) orthogonal, strongest first
+    variances: Vector  # (axes,) mean squares of the scores
+    total: float  # the same sum over all the rows that went in
+
+
+def stream_pca(parts: Iterable[Matrix], keep: int, voxels: int) -> Principal:
+    """The leading axes of (rows, voxels) parts stacked, by incremental PCA (Smith et al. 2014)."""
+    stack = np.empty((2 * keep, voxels), np.float32)
+    filled, total = 0, 0.0
+    for part in parts:
+        total += float(np.einsum("kv,kv->k", part, part).sum(dtype=np.float64)) / voxels
+        while len(part):
+            if filled == len(stack):
+                filled = len(_condense(stack, keep))
+            taken, part = part[: len(stack) - filled], part[len(stack) - filled :]
+            stack[filled : filled + len(taken)] = taken
+            filled += len(taken)
+    variances = _condense(stack[:filled], keep)
+    return Principal(stack[: len(variances)].copy(), variances, total)
+
+
+def _condense(stack: Matrix, keep: int) -> Vector:
+    """Overwrite the first rows with the leading principal scores, and give their variances."""
+    variances, axes = eigenpairs((stack @ stack.T).astype(np.float64) / stack.shape[1])
+    keep = min(keep, int((variances > 1e-6 * variances[0]).sum()))
+    weights = axes[:, :keep].T.astype(stack.dtype)
+    for voxels in blocks(stack.shape[1]):
+        stack[:keep, voxels] = weights @ stack[:, voxels]
+    return variances[:keep]
+
+
+def held_out_variances(courses: Matrix, noise_ratio: float) -> Vector:
+    """How strongly one run shows each of some maps that were found without it.
+
+    `courses` (rank, maps) are its whitened time courses along orthonormal maps, strongest first.
+    Only what the earlier maps' time courses do not explain counts: a map that describes how
+    subjects differ in another network shares that network's time course. The unit is the
+    variance that the run's noise gives, so more subjects sharpen the answer but do not raise it.
+    """
+    rank, count = courses.shape
+    own = np.linalg.qr(courses, mode="r").diagonal() ** 2
+    return own * rank / (rank - np.arange(count)) / noise_ratio

@@ -1,0 +1,164 @@
+"""A run's noise, fitted together with its order, and the PCA that is fair under that noise.
+
+Noise is taken to have one spectrum, and a level for each voxel. Dividing by both leaves a bulk
+of eigenvalues with a known edge; what stands above it is signal, which is left out when the
+spectrum and the levels are estimated again.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from icaneuro.core import band
+from icaneuro.core.arrays import Matrix, Vector, eigenpairs
+from icaneuro.core.bulk import Bulk, count_above, fit_bulk, settled_count
+from icaneuro.core.parallel import blocks, spread
+
+ROUGH_VOXELS = 30_000
+TYPICAL_AUTOCORRELATION = 0.3
+MOST_ROUNDS = 30
+GRAM_PARTS = 16
+RIDGE = 1e-7
+
+
+@dataclass(frozen=True)
+class Axes:
+    """Principal axes of a run whose noise has been made white, with variance 1."""
+
+    waves: Matrix  # (volumes, rank) orthonormal, slowest first
+    power: Vector  # (rank,) of the noise along each wave
+    rotation: Matrix  # (rank, rank) from waves to principal axes
+    eigenvalues: Vector  # (rank,) descending
+    order: int
+    bulk: Bulk
+
+    @property
+    def rank(self) -> int:
+        return len(self.power)
+
+    def filters(self, count: int | None = None) -> Matrix:
+        """(count, volumes) weights that take scaled data to their first principal scores."""
+        return (self.rotation[:, :count].T / np.sqrt(self.power)) @ self.waves.T
+
+    def time_courses(self, count: int) -> Matrix:
+        """(volumes, count) time courses of the first principal axes."""
+        return self.waves @ (self.rotation[:, :count] * np.sqrt(self.power)[:, None])
+
+
+@dataclass(frozen=True)
+class NoiseFit:
+    axes: Axes
+    voxel_sd: Vector  # (voxels,) what each voxel was divided by
+    degrees_of_freedom: float  # of those SDs
+    gram: Matrix  # (volumes, volumes) of the scaled data
+    total_power: float  # the sum of squares before scaling
+
+
+def fit_noise(data: Matrix, basis: Matrix, times: Vector) -> NoiseFit:
+    """Fit cleaned (volumes, voxels) data, and divide each voxel by its noise SD, in place.
+
+    `basis` spans what the cleaning left, and `times` are the rows' volume numbers.
+    """
+    voxels = data.shape[1]
+    sample = data[:, :: -(-voxels // ROUGH_VOXELS)]
+    sample = sample / _root(np.einsum("tv,tv->v", sample, sample) / len(sample))
+    rough = _fit_spectrum(
+        _gram(sample), _waves(basis, times, TYPICAL_AUTOCORRELATION), sample.shape[1]
+    )
+    del sample
+    signal = np.linalg.qr(rough.time_courses(rough.order))[0]
+    voxel_sd, total_power = _scale_by_residual(data, signal)
+    gram = _gram(data)
+
+    # The noise's covariance within the signal's time courses, and what is left outside them.
+    shares = signal.T @ rough.waves
+    within = shares * rough.power @ shares.T
+    left = rough.power * (1 - np.einsum("kw,kw->w", shares, shares))
+    # Satterthwaite: coloured noise has fewer degrees of freedom than dimensions.
+    degrees_of_freedom = (1 - rough.order / len(left)) * left.sum() ** 2 / (left @ left)
+    # Dividing by an estimated SD inflates the directions that the estimate left out. Unless that
+    # is undone, a direction that was taken for signal by chance confirms itself.
+    variances, axes = np.linalg.eigh(within / left.sum())
+    shrink = (signal @ axes) * (1 - (1 + 2 * variances) ** -0.5) @ (signal @ axes).T
+    fair = (np.eye(len(gram)) - shrink) @ gram @ (np.eye(len(gram)) - shrink)
+
+    axes = _fit_spectrum(fair, _waves(basis, times, _autocorrelation(rough, times)), voxels)
+    return NoiseFit(axes, voxel_sd, float(degrees_of_freedom), gram, total_power)
+
+
+def _root(variances: Vector) -> Vector:
+    return np.sqrt(np.where(variances > 0, variances, 1))
+
+
+def _gram(data: Matrix) -> Matrix:
+    def part(voxels: slice) -> Matrix:
+        piece = data[:, voxels]
+        return sum((piece[:, b] @ piece[:, b].T).astype(np.float64) for b in blocks(piece.shape[1]))
+
+    parts = spread(part, blocks(data.shape[1], -(-data.shape[1] // GRAM_PARTS)))
+    return np.sum(parts, axis=0) / data.shape[1]
+
+
+def _waves(basis: Matrix, times: Vector, coefficient: float) -> Matrix:
+    """Rotate `basis` into waves, slowest first, that AR(1) noise is uncorrelated along.
+
+    Without confounds or censoring the waves are close to the DCT, so other stationary noise is
+    nearly uncorrelated along them too.
+    """
+    correlation = (coefficient ** np.arange(times[-1] + 1))[np.abs(np.subtract.outer(times, times))]
+    return basis @ eigenpairs(basis.T @ correlation @ basis)[1]
+
+
+def _autocorrelation(axes: Axes, times: Vector) -> float:
+    """The AR(1) coefficient whose spectrum is closest to the fitted one."""
+    waves = np.zeros((times[-1] + 1, len(axes.power)))
+    waves[times] = axes.waves
+    lagged = np.fft.irfft(np.abs(np.fft.rfft(waves, 2 * len(waves), axis=0)) ** 2, axis=0)
+    options = np.linspace(0.05, 0.9, 171)
+    power = 2 * options[:, None] ** np.arange(len(waves)) @ lagged[: len(waves)] - 1
+    # Giving every voxel the same variance takes a little from the strongest waves.
+    power /= 1 + 2 * power / power.sum(axis=1, keepdims=True)
+    return float(options[np.log(axes.power / power).var(axis=1).argmin()])
+
+
+def _fit_spectrum(gram: Matrix, waves: Matrix, voxels: int) -> Axes:
+    covariance = waves.T @ gram @ waves
+    covariance += RIDGE * covariance.trace() * np.eye(len(covariance))
+    power = band.running_median(covariance.diagonal())
+    # Counting up from none stalls early, because strong signals widen the fitted bulk.
+    order = len(power) // 2
+    for _ in range(MOST_ROUNDS):
+        scale = np.sqrt(power)
+        eigenvalues, rotation = eigenpairs(covariance / np.outer(scale, scale))
+        used, previous = power, order
+        order = count_above(eigenvalues, order, voxels)
+        bulk = fit_bulk(eigenvalues[order:], voxels)
+        noise = slice(order, order + bulk.dimensions)
+        shares = rotation[:, noise] ** 2 + 1e-12
+        power = band.running_median(power * (shares @ eigenvalues[noise]) / shares.sum(axis=1))
+        change = np.abs(np.log(power / used / bulk.mean)).max()
+        if order == previous and change < 0.2 * np.sqrt(bulk.ratio):
+            break
+    eigenvalues = eigenvalues / bulk.mean
+    order = settled_count(eigenvalues, order, voxels)
+    power = used * bulk.mean
+    return Axes(waves, power, rotation, eigenvalues, order, fit_bulk(eigenvalues[order:], voxels))
+
+
+def _scale_by_residual(data: Matrix, signal: Matrix) -> tuple[Vector, float]:
+    """Divide each voxel by its SD outside the orthonormal `signal` time courses.
+
+    Gives the SDs, and the sum of squares that the data had.
+    """
+    weights = signal.T.astype(data.dtype)
+    voxel_sd = np.empty(data.shape[1], data.dtype)
+
+    def scale(voxels: slice) -> float:
+        block = data[:, voxels]
+        total, fitted = np.einsum("tv,tv->v", block, block), weights @ block
+        residual = np.maximum(total - np.einsum("kv,kv->v", fitted, fitted), 1e-5 * total)
+        voxel_sd[voxels] = _root(residual / (len(block) - len(weights)))
+        block /= voxel_sd[voxels]
+        return float(total.sum(dtype=np.float64))
+
+    return voxel_sd, sum(spread(scale, blocks(data.shape[1], 1024)))

@@ -1,0 +1,102 @@
+"""Which components come back when two independent halves of the data are decomposed."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from math import erfc
+
+import numpy as np
+
+from icaneuro.core.arrays import Flags, Matrix, Vector, correlate
+from icaneuro.core.ica import Method
+from icaneuro.core.matching import assign
+from icaneuro.core.restarts import Restarts, consensus
+from icaneuro.core.whitening import whiten
+
+HALF_RESTARTS = 4
+SPARE_AXES = 16  # of each half, past the order; they show how large r gets by chance
+FALSE_DISCOVERY_RATE = 0.05
+LEAST_ACCURACY = 0.5
+ONE_SIDED_SHARE = 0.8
+
+
+@dataclass(frozen=True)
+class Half:
+    maps: Matrix  # (at most components, voxels) centred, with unit variance
+    spare: Matrix  # (n, voxels) the next principal axes
+
+
+@dataclass(frozen=True)
+class Reliability:
+    halves: Matrix  # (2, components, voxels) zero where a half has too few dimensions
+    reproducibility: Vector
+    expected_accuracy: Vector
+    q_value: Vector
+
+
+def decompose_half(scores: Matrix, order: int, method: Method, seed: int) -> Half:
+    """ICA of the first `order` of a half's (axes, voxels) principal scores, from random starts."""
+    white = whiten(scores[:order], min(order, len(scores))).scores
+    unmixing = consensus(white, method, Restarts(HALF_RESTARTS, seed), required=False).unmixing
+    return Half(unmixing.astype(white.dtype) @ white, scores[order:].copy())
+
+
+def reliability(maps: Matrix, halves: Sequence[Half], effective_voxels: float) -> Reliability:
+    """Match each half to the whole's (components, voxels) maps, and test their agreement."""
+    matched = np.zeros((2, *maps.shape), maps.dtype)
+    likeness = np.zeros((2, len(maps)))
+    for side, half in enumerate(halves):
+        pairs = assign(correlate(maps, half.maps))
+        for component, own, r in zip(pairs.first, pairs.second, pairs.r, strict=True):
+            matched[side, component], likeness[side, component] = (
+                half.maps[own] * np.sign(r),
+                abs(r),
+            )
+    r = np.einsum("kv,kv->k", *matched, dtype=np.float64) / maps.shape[1]
+    # Halves that agree on some other map say nothing about this one.
+    r = np.minimum(r, likeness.min(axis=0)).clip(-1, 1)
+    scores = np.arctanh(r.clip(-0.999999, 0.999999)) / _chance_sd(halves, effective_voxels)
+    # The matching tried every component of a half, so chance had that many tries.
+    p = np.minimum([len(maps) * erfc(score / np.sqrt(2)) / 2 for score in scores], 1)
+    return Reliability(matched, r, spearman_brown(r), benjamini_hochberg(p))
+
+
+def _chance_sd(halves: Sequence[Half], effective_voxels: float) -> float:
+    """The SD of r between unrelated maps of the two halves.
+
+    The halves share their noise's smoothness and unevenness, and components are smoother than
+    the typical volume. Both raise r, so it is measured against the other half's spare axes.
+    """
+    variances = [
+        (correlate(own.maps, other.spare) ** 2).mean(axis=1)
+        for own, other in (halves, halves[::-1])
+        if len(other.spare)
+    ]
+    measured = np.median(np.concatenate(variances)) if variances else 0
+    return float(np.sqrt(max(measured, 1 / effective_voxels)))
+
+
+def spearman_brown(r: Vector) -> Vector:
+    """The whole's correlation with the truth, if its halves correlate at `r`."""
+    r = np.maximum(r, 0)
+    return np.sqrt(2 * r / (1 + r))
+
+
+def benjamini_hochberg(p: Vector) -> Vector:
+    """q values: the lowest false discovery rate at which each test passes."""
+    ranking = np.argsort(p)
+    scaled = p[ranking] * len(p) / np.arange(1, len(p) + 1)
+    return np.minimum.accumulate(scaled[::-1])[::-1][np.argsort(ranking)]
+
+
+def verdicts(scores: Reliability, first_share: Vector, strong: Flags) -> tuple[Vector, Vector]:
+    """Each component's verdict, and where it shows.
+
+    `first_share` is the fraction of its power in the first half, and `strong` whether it stands
+    above the noise. A strong event in one half is real, yet cannot be reproduced.
+    """
+    beats_chance = scores.q_value < FALSE_DISCOVERY_RATE
+    reliable = beats_chance & (scores.expected_accuracy >= LEAST_ACCURACY)
+    one_off = strong & ~reliable & (np.maximum(first_share, 1 - first_share) > ONE_SIDED_SHARE)
+    verdict = np.select([reliable, beats_chance | one_off], ["reliable", "uncertain"], "unreliable")
+    side = np.where(first_share > 0.5, "first half", "second half")
+    return verdict, np.where(one_off, side, np.where(beats_chance, "both halves", "neither"))
