@@ -55,12 +55,17 @@ def compare(a: Path, b: Path) -> Comparison:
     return Comparison(_pairs(r, rows, columns), r, rows, columns)
 
 
-def _open(path: Path) -> MapSet:
+def maps_file(path: Path) -> Path:
+    """The z maps of a results folder or a `.ica` folder. An image stands for itself."""
     if path.is_dir() and (path / "melodic_IC.nii.gz").exists():
-        path = path / "melodic_IC.nii.gz"
-    elif path.is_dir() or path.name.endswith(SUMMARY_SUFFIX):
-        path = _maps_of_result(path)
-    geometry, maps = open_maps(path)
+        return path / "melodic_IC.nii.gz"
+    if path.is_dir() or path.name.endswith(SUMMARY_SUFFIX):
+        return _maps_of_result(path)
+    return path
+
+
+def _open(path: Path) -> MapSet:
+    geometry, maps = open_maps(maps_file(path))
     if not maps.any():
         raise InputError(f"{path}: every value is 0, so there is nothing to compare.")
     return MapSet(geometry, maps)
