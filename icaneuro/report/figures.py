@@ -11,7 +11,6 @@ import numpy as np
 from icaneuro.config.model import Report
 from icaneuro.core.arrays import Matrix, Vector
 from icaneuro.core.matching import assign
-from icaneuro.errors import InputError
 from icaneuro.io.files import atomic
 from icaneuro.io.result import Result
 from icaneuro.report.plots import records
@@ -30,8 +29,6 @@ def write_figures(result: Result, options: Report, stem: Path) -> list[Path]:
     from matplotlib.figure import Figure
 
     scene, components = find_scene(result, options), records(result.metrics)
-    if len(scene.locations) == 0:
-        raise InputError(f"{result.name}: report.figures needs a mesh. {scene.note}")
     paths = []
     for page, start in enumerate(range(0, len(components), COLUMNS * ROWS), 1):
         shown = components[start : start + COLUMNS * ROWS]
@@ -62,7 +59,7 @@ def _draw_planes(figure: Any, place: tuple[float, ...], scene: Scene, values: Ve
 
     assert scene.box is not None
     middle = np.ravel_multi_index(np.floor_divide(scene.box.shape, 2), scene.box.shape, order="F")
-    peak = np.abs(values).argmax() if values.any() else middle
+    peak = values.argmax() if values.max() > 0 else middle
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")  # nilearn warns of a map in which no voxel passes
         display = plot_stat_map(
@@ -80,7 +77,8 @@ def _draw_planes(figure: Any, place: tuple[float, ...], scene: Scene, values: Ve
             resampling_interpolation="nearest",
         )
     display.annotate(size=5)
-    figure.axes[-1].tick_params(labelsize=5)
+    if values.any():
+        _label_colour_bar(figure.axes[-1])
 
 
 def _draw_surfaces(figure: Any, place: tuple[float, ...], scene: Scene, values: Vector) -> None:
@@ -112,7 +110,12 @@ def _draw_surfaces(figure: Any, place: tuple[float, ...], scene: Scene, values: 
         figure.text(box[0] + box[2] / 2, bottom, f"{mesh.side} {view}", size=5, ha="center")
     bar = figure.add_axes((left + 0.96 * width, bottom + 0.1 * height, 0.02 * width, 0.8 * height))
     figure.colorbar(ScalarMappable(Normalize(-limit, limit), "RdBu_r"), bar)
-    bar.tick_params(labelsize=5)
+    _label_colour_bar(bar)
+
+
+def _label_colour_bar(bar: Any) -> None:
+    bar.tick_params(labelsize=5, length=2, pad=1)
+    bar.set_title("z", size=6, pad=3)
 
 
 def comparison_figure(

@@ -9,12 +9,12 @@ import numpy as np
 from nibabel.affines import from_matvec
 
 from icaneuro.config.model import Report
-from icaneuro.core.arrays import Indices, Matrix, Vector
+from icaneuro.core.arrays import Indices, Matrix, Vector, unit_rows
 from icaneuro.io.geometry import Grayordinates, Grid, Space
 from icaneuro.io.images import read_maps
+from icaneuro.io.meshes import Mesh, find_meshes
 from icaneuro.io.result import Result
 from icaneuro.report.packing import pack
-from icaneuro.report.surfaces import Mesh, find_meshes
 
 MARGIN_MM = 8
 ANATOMY_MM = 1.5  # about what a screen shows of a brain in the viewer
@@ -41,7 +41,7 @@ class Scene:
 
     def packed(self) -> dict[str, Any]:
         starts = zip(self.meshes, self.first_sites(), strict=True)
-        meshes = [mesh.packed() | {"first_site": start} for mesh, start in starts]
+        meshes = [_packed_mesh(mesh) | {"first_site": start} for mesh, start in starts]
         volume = self.box and {
             "shape": self.box.ras_shape,
             "affine": self.box.ras_affine.tolist(),
@@ -55,7 +55,7 @@ class Scene:
 def find_scene(result: Result, options: Report) -> Scene:
     geometry = result.space.geometry
     used = result.space.spread(np.ones(result.space.voxels, bool))
-    meshes, note = find_meshes(geometry, options.meshes)
+    meshes, note = find_meshes(geometry, options)
     vertices = [mesh.locations for mesh in meshes]
     grid, locations = _voxels(geometry)
     if grid is None:
@@ -63,7 +63,9 @@ def find_scene(result: Result, options: Report) -> Scene:
         return Scene(sites, None, np.empty(0), meshes, note)
 
     inside = (locations >= 0) & used[locations]
-    box, cuts = _crop(grid, inside)
+    # What a group's mask lost must stay in view, for its coverage to show that.
+    covered = result.subjects.coverage > 0 if result.subjects else used
+    box, cuts = _crop(grid, (locations >= 0) & covered[locations])
     locations, inside = locations[cuts], inside[cuts]
     if options.anatomy:
         background = _anatomy(options.anatomy, box)
@@ -117,3 +119,18 @@ def _shades(image: Matrix) -> Matrix:
     """Short of white, so that the palest colours of a map still stand out."""
     top = np.percentile(image[image > 0], 99) if (image > 0).any() else 1
     return np.rint((image / top).clip(0, 1) * 60) * 3
+
+
+def _packed_mesh(mesh: Mesh) -> dict[str, Any]:
+    a, b, c = mesh.points[mesh.faces.T]
+    normals = np.zeros(mesh.points.shape)
+    np.add.at(normals, mesh.faces.T, np.cross(b - a, c - a))
+    shade = 60 + 125 * np.abs(unit_rows(normals)[:, 0])  # lit from the sides, where it is seen from
+    if mesh.sulci is not None:
+        shade[mesh.sulci > 0] *= 0.72
+    return {
+        "side": mesh.side[0].upper(),
+        "points": pack(mesh.points * (30_000 / np.abs(mesh.points).max()), np.int16),
+        "faces": pack(mesh.faces, np.int32),
+        "shade": pack(shade, np.uint8),
+    }

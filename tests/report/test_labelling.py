@@ -113,7 +113,7 @@ def test_a_saved_file_loads_again_but_not_for_another_decomposition(show, tmp_pa
 def test_fsleyes_labels_survive_loading_and_saving(show, tmp_path):
     names = [["Signal"], ["Unknown", "Unstable"], ["Sagittal sinus", "<b>x"], ["Movement"]]
     path = tmp_path / "fsleyes.txt"
-    fixlabels.saveLabelFile(names, path, "filtered_func_data.ica")
+    fixlabels.saveLabelFile(names, path, "/old/place/sub-01_task-rest.ica")
     path.write_bytes(b"\xef\xbb\xbf" + path.read_bytes().replace(b"\n", b"\r\n\r\n"))
     page = show()
     assert "check that it is this one" in load(page, path)
@@ -135,7 +135,9 @@ def test_ica_aromas_list_loads_as_movement(show):
         ("2,9", "component 9"),
         ("0,1", "component 0"),
         ("onset\tduration\n1.5\t2\n3.5\t2\n", "not a component number"),
-        ("x.ica\n1, Signal, False\n2, Movement, True\n[1]\n", "disagree"),
+        (".\n1, Signal, False\n4, Movement, True\n[1]\n", "disagree"),
+        (".\n1, Signal, False\n2, Movement, True\n[2]\n", "another decomposition"),
+        ("sub-02_task-rest.ica\n[2]\n", "another decomposition"),
     ],
 )
 def test_a_wrong_label_file_is_refused_and_changes_nothing(show, tmp_path, contents, cause):

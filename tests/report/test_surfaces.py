@@ -92,6 +92,8 @@ def test_meshes_that_do_not_fit_are_refused(meshes, tmp_path):
     ]:
         with pytest.raises(InputError, match=cause):
             render(on(Hemispheres((vertices, vertices)), [0]), Report(meshes=paths))
+    with pytest.raises(InputError, match="figures needs meshes"):
+        render(on(Hemispheres((600, 600)), [0]), Report(figures=["png"]))
 
 
 def test_surface_figures_name_their_views(meshes, tmp_path):

@@ -27,7 +27,7 @@ function connectivityPlot(width, height) {
 async function drawCoverage({ volume, surfaces }) {
   const codes = await unpack(data.subjects.coverage);
   const colours = range(101).map((share) => (share > 0 && share < 100 ? blend(WARM, 1 - share / 100) : null));
-  const pictures = surfaces.length ? surfaces : volume.stack(160);
+  const pictures = surfaces.length ? surfaces : volume.stack(160, codes, 0);
   paintRow(find("coverage"), pictures, { codes, lookup: range(codes.length) }, colours);
   find("coverage-bar").style.background = `linear-gradient(to left, ${WARM.map((colour) => `rgb(${colour})`)})`;
 }

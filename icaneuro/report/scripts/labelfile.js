@@ -34,24 +34,36 @@ function labelsFromList(list, noise) {
 
 function labelsFromRows(rows, noise) {
   const labels = components.map(() => []);
-  const isLabel = (word) => !/^(true|false|)$/i.test(word) && Number.isNaN(Number(word)) && !word.startsWith(FIT);
+  const isLabel = (word) => !/^(true|false)$/i.test(word) && Number.isNaN(Number(word)) && !word.startsWith(FIT);
   for (const [number, ...words] of rows) labels[componentIndex(number)] = words.filter(isLabel);
   const torn = labels.findIndex((names, index) => (classOf(names) === "noise") !== noise.has(index));
   if (torn >= 0) throw new Error(`its row for component ${torn + 1} and its last line disagree on whether that is noise. Mend one of them.`);
   return labels;
 }
 
+function cellsOf(row) {
+  return row.split(/[,;\t]/).map((cell) => cell.replaceAll('"', "").trim()).filter(Boolean);
+}
+
+// Saving stamps labels with this fingerprint, so what denoising would refuse is refused here too.
+function isForeign(fingerprint, folder, rows, noise) {
+  if (fingerprint) return fingerprint !== data.fingerprint;
+  const named = folder.replace(/[\\/]+$/, "").split(/[\\/]/).at(-1);
+  const tooFew = rows.length > noise.size && largest(rows.map(([number]) => Number(number))) < components.length;
+  return tooFew || (named.endsWith(".ica") && named !== data.label_folder);
+}
+
 // Returns the labels, and whether the file proves that it was made for this decomposition.
 function parseLabelFile(name, contents) {
-  const lines = contents.split(/[\r\n]+/).map((row) => row.trim()).filter(Boolean);
+  const lines = contents.split(/[\r\n]+/).map(cellsOf).filter((cells) => cells.length);
   if (lines.length === 0) throw new Error("it is empty.");
-  const rows = lines.slice(1, -1).map((row) => row.split(",").map((word) => word.trim()));
+  const [rows, list] = [lines.slice(1, -1), lines.at(-1).join(",")];
   const inside = rows.flat().find((word) => word.startsWith(FIT))?.slice(FIT.length);
-  const fingerprint = inside ?? name.match(new RegExp(`_desc-([0-9a-f]{${data.fingerprint.length}})_labels`))?.[1];
-  if (fingerprint && fingerprint !== data.fingerprint) {
-    throw new Error("it was made for another decomposition, whose components differ. Load it in that one's report.");
-  }
-  const list = lines.at(-1);
+  const fingerprint = inside ?? name.match(/_desc-([0-9a-f]{6,})_labels/)?.[1];
   const noise = new Set(list.split(/[\s,[\]]+/).filter(Boolean).map(componentIndex));
-  return { labels: rows.length ? labelsFromRows(rows, noise) : labelsFromList(list, noise), proven: Boolean(fingerprint) };
+  if (isForeign(fingerprint, lines[0].join(","), rows, noise)) {
+    throw new Error(`it was made for another decomposition than this ${data.label_folder}. Load it in that one's report.`);
+  }
+  const labels = rows.length ? labelsFromRows(rows, noise) : labelsFromList(list, noise);
+  return { labels, proven: Boolean(fingerprint) };
 }

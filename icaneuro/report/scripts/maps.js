@@ -28,7 +28,7 @@ function valueOf(code, { step, least, most }) {
 
 // `lookup` gives each site's place in the codes, or -1 outside the mask.
 async function openMap(map, lookup) {
-  return { ...map, codes: await unpack(map.codes), lookup: await lookup };
+  return { ...map, codes: await unpack(map.codes), lookup };
 }
 
 function valueAt(map, site) {

@@ -5,6 +5,7 @@ const PLANES = [
   { name: "coronal", across: 0, up: 2, through: 1, letters: { left: "L", right: "R" } },
   { name: "axial", across: 0, up: 1, through: 2, letters: { left: "L", right: "R" } },
 ];
+const STACK_SLICES = 12;
 
 async function openVolume({ shape, affine, voxel_mm, zoom, background }) {
   const shades = await unpack(background);
@@ -47,17 +48,24 @@ async function openVolume({ shape, affine, voxel_mm, zoom, background }) {
     return { ...drawn, plane, letters: plane.letters };
   }
 
+  // Axial slices, evenly spread over those in which some site's value is above `empty`.
+  function stack(pixels, values, empty) {
+    const inSlice = (slice) => values.subarray(slice * strides[2], (slice + 1) * strides[2]);
+    const filled = range(shape[2]).filter((slice) => inSlice(slice).some((value) => value > empty));
+    const count = Math.min(STACK_SLICES, filled.length);
+    const slices = range(count).map((step) => filled[Math.floor(((step + 0.5) * filled.length) / count)]);
+    return slices.map((slice) => ({ ...picture(PLANES[2], slice, pixels), slice }));
+  }
+
   // A plane that is one voxel thick, as two are for a single slice, has nothing to show.
   const planes = PLANES.filter(({ across, up }) => shape[across] > 1 && shape[up] > 1);
   const millimetres = (voxel) => affine.slice(0, 3).map((row) => row[0] * voxel[0] + row[1] * voxel[1] + row[2] * voxel[2] + row[3]);
-  const count = Math.min(12, shape[2]);
-  const slices = range(count).map((step) => Math.floor(((step + 0.5) * shape[2]) / count));
   return {
     shape,
     millimetres,
     siteOf: (voxel) => voxel[0] + voxel[1] * strides[1] + voxel[2] * strides[2],
     voxelOf: (site) => range(3).map((axis) => Math.floor(site / strides[axis]) % shape[axis]),
     through: (voxel, pixels) => planes.map((plane) => picture(plane, voxel[plane.through], pixels)),
-    stack: (pixels) => slices.map((slice) => ({ ...picture(PLANES[2], slice, pixels), slice })),
+    stack,
   };
 }

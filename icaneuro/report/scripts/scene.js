@@ -1,16 +1,17 @@
 // The brain that maps are drawn on: a grid, surfaces or both.
 
 async function openScene({ volume: grid, meshes, z, halves, peaks }) {
+  const lookup = await unpackRunningSum(z.lookup);
+  const halvesLookup = halves && (await unpackRunningSum(halves.lookup));
   const volume = grid && (await openVolume(grid));
   const surfaces = await openSurfaces(meshes, 320);
-  const lookup = unpackRunningSum(z.lookup);
-  const halvesLookup = halves && unpackRunningSum(halves.lookup);
   const smallSurfaces = await openSurfaces(meshes, 100);
   const peakOf = (index) => volume?.voxelOf(peaks[index]);
   return {
     volume,
     surfaces,
     peakOf,
+    stack: surfaces.length || volume.shape[2] === 1 ? [] : volume.stack(130, lookup, -1),
     z: (index) => openMap(z.maps[index], lookup),
     halves: (index) => Promise.all(halves ? halves.maps[index].map((map) => openMap(map, halvesLookup)) : []),
     views: (voxel, pixels) => (surfaces.length ? surfaces : volume.through(voxel, pixels)),

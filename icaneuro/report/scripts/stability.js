@@ -7,17 +7,16 @@ function componentMark(index, x, y, pick) {
   return mark(x, y, verdict, attributes, words);
 }
 
-function selectionRing(x, y, width) {
-  const onLeft = x > width - 40;
+function selectionRing(x, y) {
   return [
     svg("circle", { cx: x, cy: y, r: 8.5, class: "ring" }),
-    text(x + (onLeft ? -12 : 12), y + 4, state.selected + 1, `picked ${onLeft ? "end" : ""}`),
+    text(x, y + 21, state.selected + 1, "picked middle"),
   ];
 }
 
-function componentMarks(place, width, pick) {
+function componentMarks(place, pick) {
   const placed = range(components.length).filter((index) => place(index));
-  const ring = place(state.selected) ? selectionRing(...place(state.selected), width) : [];
+  const ring = place(state.selected) ? selectionRing(...place(state.selected)) : [];
   return [placed.map((index) => componentMark(index, ...place(index), pick)), ring];
 }
 
@@ -33,7 +32,7 @@ function scoresPlot(width, height) {
   return [
     leftAxis(x, y, [0, 0.5, 1], "reproducibility (r)"),
     bottomAxis(x, y.start, [0, 0.5, 1], "stability (Iq)"),
-    componentMarks(place, width, select),
+    componentMarks(place, select),
   ];
 }
 
@@ -52,7 +51,7 @@ function clusterPlot(width, height) {
     dots(members.flat(), "estimates"),
     svg("path", { d: spokes, class: "spokes" }),
     dots(members[state.selected], "estimates own"),
-    componentMarks((index) => centres[index], width, select),
+    componentMarks((index) => centres[index], select),
   ];
 }
 
@@ -69,7 +68,7 @@ function rankingPlot(width, height) {
     ranked.map(bar),
     leftAxis(x, size, [0, data.converged_restarts], "size"),
     bottomAxis(x, bottom, ticks(1, ranked.length, width / 50, 1), "components, most stable first"),
-    componentMarks((index) => [x(ranked.indexOf(index) + 1), y(components[index].stability)], width, review),
+    componentMarks((index) => [x(ranked.indexOf(index) + 1), y(components[index].stability)], review),
   ];
 }
 

@@ -3,8 +3,7 @@
 const ARROWS = { ArrowLeft: ["across", -1], ArrowRight: ["across", 1], ArrowDown: ["up", -1], ArrowUp: ["up", 1] };
 
 function startViewer(scene) {
-  const { volume, surfaces } = scene;
-  const stack = volume && !surfaces.length && volume.shape[2] > 1 ? volume.stack(130) : [];
+  const { volume, surfaces, stack } = scene;
   const planes = volume ? volume.through([0, 0, 0], 320).map(planeView) : [];
   let map, halves, voxel;
 

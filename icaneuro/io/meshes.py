@@ -1,6 +1,5 @@
 """The meshes that surface data are drawn on."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from importlib.util import find_spec
 from pathlib import Path
@@ -9,10 +8,10 @@ from typing import Any
 import nibabel as nib
 import numpy as np
 
-from icaneuro.core.arrays import Indices, Matrix, Vector, unit_rows
+from icaneuro.config.model import Report
+from icaneuro.core.arrays import Indices, Matrix, Vector
 from icaneuro.errors import InputError
 from icaneuro.io.geometry import CORTICES, Geometry, Grayordinates, Hemispheres
-from icaneuro.report.packing import pack
 
 SIDES = ("left", "right")
 FSAVERAGE5_VERTICES = 10242
@@ -26,26 +25,10 @@ class Mesh:
     locations: Indices  # (vertices,) where each lies in the data's geometry, or -1
     sulci: Vector | None = None  # (vertices,) above 0 in a sulcus
 
-    def packed(self) -> dict[str, Any]:
-        return {
-            "side": self.side[0].upper(),
-            "points": pack(self.points * (30_000 / np.abs(self.points).max()), np.int16),
-            "faces": pack(self.faces, np.int32),
-            "shade": pack(self._shade(), np.uint8),
-        }
 
-    def _shade(self) -> Vector:
-        """Lit from the sides, which is where it is seen from."""
-        a, b, c = self.points[self.faces.T]
-        normals = np.zeros(self.points.shape)
-        np.add.at(normals, self.faces.T, np.cross(b - a, c - a))
-        light = 60 + 125 * np.abs(unit_rows(normals)[:, 0])
-        return light if self.sulci is None else light * np.where(self.sulci > 0, 0.72, 1)
-
-
-def find_meshes(geometry: Geometry, paths: Sequence[Path]) -> tuple[list[Mesh], str]:
+def find_meshes(geometry: Geometry, options: Report) -> tuple[list[Mesh], str]:
     """The meshes for a geometry's cortices, and a sentence on how they were chosen."""
-    cortices = _cortices(geometry)
+    cortices, paths = _cortices(geometry), options.meshes
     counts = {len(locations) for locations in cortices.values()}
     if not cortices:
         return [], ""
@@ -60,11 +43,14 @@ def find_meshes(geometry: Geometry, paths: Sequence[Path]) -> tuple[list[Mesh], 
             "another space, set report.meshes to its left and right surfaces."
         )
         return [_fsaverage5(side, places) for side, places in cortices.items()], note
-    return [], (
-        f"No surface is drawn: the data have {max(counts):,} vertices in a hemisphere, and only "
-        f"fsaverage5 ({FSAVERAGE5_VERTICES:,}) comes with nilearn. Set report.meshes to the left "
-        "and right .surf.gii files of the data's space."
+    lack = (
+        f"the data have {max(counts):,} vertices in a hemisphere, and only fsaverage5 "
+        f"({FSAVERAGE5_VERTICES:,}) comes with nilearn. Set report.meshes to the left and right "
+        ".surf.gii files of the data's space."
     )
+    if options.figures:
+        raise InputError(f"report.figures needs meshes: {lack}")
+    return [], f"No surface is drawn: {lack}"
 
 
 def _cortices(geometry: Geometry) -> dict[str, Indices]:
