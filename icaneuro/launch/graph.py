@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from icaneuro.analysis.check import Study
+from icaneuro.analysis.compare import maps_file
 from icaneuro.config.model import Config, Order
 from icaneuro.core.parallel import blocks
 from icaneuro.errors import InputError
@@ -31,9 +32,11 @@ class Graph:
             if isinstance(config.order, list)
             else [(config.order, None)]
         )
-        prepared = [self.prepare(run) for run in study.runs]
+        # A new column in the table of subjects is a matter for the group alone.
+        runs = [run.model_copy(update={"columns": {}}) for run in study.runs]
+        prepared = [self.prepare(run) for run in runs]
         if config.analysis != "group" and not config.maps:
-            prepared = [self.analyse_run(*pair) for pair in zip(study.runs, prepared, strict=True)]
+            prepared = [self.analyse_run(*pair) for pair in zip(runs, prepared, strict=True)]
         if config.analysis != "runs" or config.maps:
             self.analyse_group(prepared)
 
@@ -86,11 +89,14 @@ class Graph:
 
     def analyse_group(self, prepared: list[Job]) -> None:
         config, subject = self.config, group_subject(self.study, self.config)
-        shared: dict[str, Any] = {"prepared": prepared, "coverage": config.group.coverage}
+        shared: dict[str, Any] = {
+            "prepared": prepared,
+            "columns": [run.columns for run in self.study.runs],
+            "coverage": config.group.coverage,
+        }
         if config.maps:
-            taken = self.jobs.add(
-                "take_maps", subject, reads=[config.maps], maps=config.maps, **shared
-            )
+            maps = maps_file(config.maps)
+            taken = self.jobs.add("take_maps", subject, reads=[maps], maps=maps, **shared)
             self.report(subject, [self.publish_group(subject, None, taken, prepared)])
             return
         fixed = [order for order, _ in self.orders if isinstance(order, int)]

@@ -5,7 +5,7 @@ import shutil
 from icaneuro.errors import IcaneuroError, InputError
 from icaneuro.io import names
 from icaneuro.stages.closing import DIFFERENCES
-from icaneuro.stages.job import FAILURE, FULL_DISK
+from icaneuro.stages.job import FAILURE, FULL_DISK, SUCCESS
 from icaneuro.stages.plan import Job, Plan
 
 SHOWN = 10
@@ -50,7 +50,7 @@ def shortened(lines: list[str]) -> list[str]:
 
 def failure(plan: Plan) -> IcaneuroError | None:
     """One error for all the jobs that started and left no output."""
-    failed = [job for job in plan.jobs if (plan.work / job.log).exists() and not plan.has_run(job)]
+    failed = [job for job in plan.jobs if has_failed(plan, job)]
     if not failed:
         return IcaneuroError(FULL_DISK) if disk_is_full(plan) else None
     statuses, messages = zip(*(read_failure(plan, job) for job in failed), strict=True)
@@ -64,13 +64,19 @@ def failure(plan: Plan) -> IcaneuroError | None:
     return kind("\n".join(lines))
 
 
+def has_failed(plan: Plan, job: Job) -> bool:
+    log = plan.work / job.log
+    # On a cluster, a job also loses its output when another in its allocation fails.
+    return log.exists() and not plan.has_run(job) and SUCCESS not in log.read_text(errors="replace")
+
+
 def read_failure(plan: Plan, job: Job) -> tuple[int, str]:
     log = plan.work / job.log
     _, marked, ending = log.read_text(errors="replace").rpartition(FAILURE)
     status, _, message = ending.strip().partition("\n")
     if not (marked and message):
         status, message = "1", FULL_DISK if disk_is_full(plan) else (
-            "The job was killed, most often for lack of memory or, on a cluster, of time. "
+            "The job was killed. If not by you, it lacked memory or, on a cluster, time. "
             "Run the same command again, with fewer cores or larger requests."
         )  # fmt: skip
     if int(status) == InputError.exit_status:

@@ -27,14 +27,14 @@ class Progress:
     """A terminal gets one line that changes, and a file a line for each job."""
 
     def __init__(self, plan: Plan):
-        self.plan = plan
+        self.unstarted = dict(plan.by_name)
         self.percent = 0.0
         self.live = sys.stderr.isatty()
 
     def follow(self, line: str) -> None:
         if done := DONE.search(line):
             self.percent = float(done[1])
-        elif (started := STARTED.match(line)) and (job := self.plan.by_name.get(started[1])):
+        elif (started := STARTED.match(line)) and (job := self.unstarted.pop(started[1], None)):
             self.show(f"[{self.percent:3.0f}%] {DOING[job.rule]} {job.title}")
 
     def show(self, text: str) -> None:

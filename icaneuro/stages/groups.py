@@ -1,7 +1,8 @@
 """The jobs of a group of runs."""
 
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 from icaneuro.analysis import group, subjects
 from icaneuro.analysis.prepare import Prepared, SavedRuns
@@ -11,18 +12,40 @@ from icaneuro.io.studies import write_projection
 from icaneuro.stages.job import Folders, kept
 
 
+@dataclass(frozen=True)
+class Members(SavedRuns):
+    """The prepared runs, each with its columns from the user's table."""
+
+    columns: list[dict[str, str]]
+
+    def __getitem__(self, index: Any) -> Any:
+        prepared = super().__getitem__(index)
+        run = prepared.run.model_copy(update={"columns": self.columns[index]})
+        return replace(prepared, run=run)
+
+
 def pool(
-    folders: Folders, prepared: list[Path], coverage: float, largest_order: int | None
+    folders: Folders,
+    prepared: list[Path],
+    columns: list[dict[str, str]],
+    coverage: float,
+    largest_order: int | None,
 ) -> None:
-    folders.keep(group.pool(SavedRuns(prepared), coverage, largest_order))
+    folders.keep(group.pool(Members(prepared, columns), coverage, largest_order))
 
 
 def decompose_group(folders: Folders, pooled: Path, order: Order, ica: Ica) -> None:
     folders.keep(group.decompose_group(kept(pooled), order, ica))
 
 
-def take_maps(folders: Folders, prepared: list[Path], maps: Path, coverage: float) -> None:
-    folders.keep(group.given_maps(SavedRuns(prepared), maps, coverage))
+def take_maps(
+    folders: Folders,
+    prepared: list[Path],
+    columns: list[dict[str, str]],
+    maps: Path,
+    coverage: float,
+) -> None:
+    folders.keep(group.given_maps(Members(prepared, columns), maps, coverage))
 
 
 def project(

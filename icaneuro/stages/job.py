@@ -23,6 +23,7 @@ from icaneuro.stages.plan import STAGES, Job
 
 # A failed job's log ends with this, its exit status, and the message for the user.
 FAILURE = "\nicaneuro failed with status "
+SUCCESS = "icaneuro: the job is done"
 FULL_DISK = "The disk is full, or a quota is reached. Make room, then run the same command again."
 BLAS_THREADS = (
     "OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS",
@@ -63,6 +64,7 @@ def main(arguments: Path, cores: int) -> int:
         failure = explain(error)
         print(f"{FAILURE}{failure.exit_status}\n{failure}", file=sys.stderr)
         return failure.exit_status
+    print(SUCCESS, file=sys.stderr)
     return 0
 
 
