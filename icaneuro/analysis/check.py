@@ -1,6 +1,7 @@
 """Everything that can be known to be wrong before the long work, reported at once."""
 
 from collections import defaultdict
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -8,9 +9,9 @@ from pathlib import Path
 import numpy as np
 
 from icaneuro.analysis.atlas import check_atlas
+from icaneuro.analysis.cleaning import largest_order
 from icaneuro.analysis.labels import label_file
 from icaneuro.analysis.memory import gigabytes, group_memory, memory_limit, run_memory
-from icaneuro.analysis.prepare import largest_order
 from icaneuro.config.model import Config
 from icaneuro.config.text import Problems, file_size, listing
 from icaneuro.errors import InputError, RankError
@@ -54,7 +55,10 @@ def check(config: Config, on_this_machine: bool = True) -> Study:
     )
     ranks = dict(problems.each(lambda run: (run.name, largest_order(run, config.clean)), runs))
     problems.each(read_events, runs)
-    checks = [partial(_check_settings, config), partial(_check_labels, config, runs)]
+    checks: list[Callable[[], object]] = [
+        partial(_check_settings, config),
+        partial(_check_labels, config, runs),
+    ]
     if order and ranks and not config.maps:
         checks.append(partial(_check_order, config, order, runs, ranks))
     if runs and config.clean.smoothing_fwhm_mm:

@@ -84,7 +84,7 @@ def _row(prepared: Prepared, usual: Vector) -> dict[str, object]:
 
 
 def _halves(runs: Table) -> Vector:
-    """1 or 2 for each run. Subjects are shuffled by a hash, since their numbers often mean something."""
+    """1 or 2 for each run. A hash shuffles subjects, whose numbers often mean something."""
     units = runs["subject"] if len(set(runs["subject"])) > 1 else runs["run"]
     shuffled = sorted(set(units), key=lambda unit: hashlib.sha256(unit.encode()).digest())
     half = {unit: 1 + index % 2 for index, unit in enumerate(shuffled)}

@@ -21,7 +21,7 @@ from icaneuro.core.components import find_components
 from icaneuro.core.halves import first_half_share, half_axes
 from icaneuro.core.parallel import product
 from icaneuro.core.reliability import SPARE_AXES
-from icaneuro.core.threshold import t_to_z
+from icaneuro.core.threshold import fit_null, t_to_z
 
 STRONG_SHARE = 0.2  # of a map's variance that is not noise
 
@@ -56,9 +56,10 @@ def decompose(prepared: Prepared, order: Order, ica: Ica) -> Decomposition:
     amplitude = mixing.std(axis=0)
     noise_share = found.unmixing**2 @ noise_variances(axes.eigenvalues[:count], axes.bulk.ratio)
     base = with_scores(base, found, first_half_share(mixing), noise_share < 1 - STRONG_SHARE)
-    z = t_to_z(
-        found.maps / np.sqrt(noise_share, dtype=np.float32)[:, None], noise.degrees_of_freedom
-    )
+    # A signal that the whole brain shares lifts every map's background, which is not activity.
+    t = found.maps - fit_null(found.maps)[0][:, None]
+    t /= np.sqrt(noise_share, dtype=np.float32)[:, None]
+    z = t_to_z(t, noise.degrees_of_freedom)
     maps = found.maps
     maps *= amplitude[:, None].astype(np.float32)
     maps *= noise.voxel_sd

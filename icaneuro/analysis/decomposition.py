@@ -20,7 +20,7 @@ SCORES = ["variance_explained", "stability", "reproducibility", "expected_accura
 
 @dataclass(frozen=True)
 class Decomposition:
-    """The fields are those of `Result`. A group's `mixing` has no rows until its runs are fitted."""
+    """The fields are those of `Result`. A group's `mixing` has no rows yet."""
 
     summary: Summary
     space: Space

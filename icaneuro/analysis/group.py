@@ -30,7 +30,7 @@ from icaneuro.core.group import (
 )
 from icaneuro.core.parallel import spread
 from icaneuro.core.reliability import SPARE_AXES
-from icaneuro.core.threshold import fit_mixture
+from icaneuro.core.threshold import fit_null
 from icaneuro.errors import InputError
 from icaneuro.io.images import read_maps
 from icaneuro.io.result import OrderCurve
@@ -132,9 +132,9 @@ def decompose_group(pooled: Pooled, order: Order, ica: Ica) -> Decomposition:
     sparse = np.array([excess_kurtosis(row) for row in found.maps]) > 1
     base = with_scores(base, found, first / (first + second), sparse)
     # Subjects differ by more than their scanner noise, so the background sets the scale of z.
-    null = fit_mixture(found.maps)
-    z = (found.maps - null.null_mean[:, None]) / null.null_sd[:, None]
-    return replace(base, maps=found.maps, z=z.astype(np.float32), mixing=np.zeros((0, count)))
+    mean, sd = fit_null(found.maps)
+    z = (found.maps - mean[:, None]) / sd[:, None]
+    return replace(base, maps=found.maps, z=z, mixing=np.zeros((0, count)))
 
 
 def given_maps(runs: Sequence[Prepared], maps: Path, coverage: float) -> Decomposition:

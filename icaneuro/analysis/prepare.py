@@ -54,7 +54,7 @@ class Prepared:
         return product(self.noise.axes.filters(count), self.data)
 
     def by_volume(self, courses: Matrix) -> Matrix:
-        """Give (kept volumes, n) time courses a row for every volume, NaN where one was left out."""
+        """Give (kept volumes, n) time courses a row of NaN for each volume left out."""
         rows = np.full((len(self.kept), courses.shape[1]), np.nan)
         rows[self.kept] = courses
         return rows

@@ -71,7 +71,7 @@ class Ica(Section):
         "starts", "What differs between restarts: the start, a block bootstrap of voxels, or both."
     )
     tolerance: Fraction = setting(
-        1e-5, "A restart has converged when a step changes no map by more than this, as 1 - |r|."
+        1e-4, "A restart has converged when a step changes no map by more than this, as 1 - |r|."
     )
     max_iterations: int = setting(1000, "Steps before a restart is given up.", ge=1, le=100_000)
 

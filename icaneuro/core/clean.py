@@ -1,6 +1,7 @@
 """Cleaning in time: one projection removes drift, confounds and unwanted volumes together."""
 
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 
@@ -76,6 +77,6 @@ def clean(data: Matrix, cleaning: Cleaning) -> Matrix:
 
 
 def dvars(data: Matrix) -> Vector:
-    """Root mean square change of each (volumes, voxels) row from the one before; NaN for the first."""
-    changes = (after - before for before, after in zip(data[:-1], data[1:], strict=True))
+    """Root mean square change of each volume from the one before; NaN for the first."""
+    changes = (after - before for before, after in pairwise(data))
     return np.sqrt(np.array([np.nan, *(change @ change for change in changes)]) / data.shape[1])

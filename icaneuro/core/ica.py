@@ -13,9 +13,9 @@ from icaneuro.core.sweep import NONLINEARITIES, Moments, Solver, sweep
 
 COARSE_FRACTIONS = (16, 4)
 # With fewer samples than this, a subset's optimum says little about the whole's.
-LEAST_SAMPLES_PER_COMPONENT = 40
+LEAST_SAMPLES_PER_COMPONENT = 30
 LEAST_SAMPLES = 1000
-COARSE_TOLERANCE = 1e-3
+COARSE_TOLERANCE = 3e-3
 COARSE_STEPS = 60
 
 
@@ -25,7 +25,7 @@ class Method:
     orthogonal: bool = True  # Infomax only
     contrast: str = "logcosh"  # FastICA only
     deflation: bool = False  # FastICA only
-    tolerance: float = 1e-5
+    tolerance: float = 1e-4
     max_iterations: int = 1000
 
     def solver(self, start: Matrix) -> Solver:

@@ -12,7 +12,7 @@ import numpy as np
 from icaneuro.core.arrays import Matrix, Vector, unit_rows
 from icaneuro.core.sweep import Moments, Solver
 
-MEMORY = 7
+MEMORY = 15
 LEAST_CURVATURE = 0.01
 LONGEST_STEP = 0.7  # radians, for any one component
 

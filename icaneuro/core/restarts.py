@@ -1,6 +1,6 @@
 """ICA many times, and the one solution that the restarts agree on."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
@@ -19,6 +19,7 @@ BOOTSTRAP_BLOCKS = 200
 ROUND = 10  # restarts between looks at whether the clusters have settled
 MOST_AUTOMATIC = 100
 SETTLED_CHANGE = 0.02
+POLISH = 0.01  # of the tolerance, for the solution that is reported
 
 
 @dataclass(frozen=True)
@@ -57,7 +58,8 @@ def consensus(
     estimates = solutions.unmixing[solutions.converged | ~solutions.converged.any()]
     clustering = cluster(estimates)
     # Centres from different restarts need not form a solution, so ICA runs once more from them.
-    polished = solve(scores, nearest_orthogonal(clustering.centres)[None], method)
+    finer = replace(method, tolerance=method.tolerance * (POLISH if required else 1))
+    polished = solve(scores, nearest_orthogonal(clustering.centres)[None], finer)
     candidates = polished.unmixing if polished.converged[0] else estimates
     matchings = [assign(clustering.centres @ candidate.T) for candidate in candidates]
     best = int(np.argmax([np.abs(matching.r).sum() for matching in matchings]))

@@ -68,6 +68,12 @@ def fit_mixture(z: Matrix) -> Mixture:
     return Mixture(median + scale * mean, scale * sd, probability)
 
 
+def fit_null(maps: Matrix) -> tuple[Vector, Vector]:
+    """The mean and SD of each map's background."""
+    mixture = fit_mixture(maps[:, :: maps.shape[1] // 50_000 + 1])
+    return mixture.null_mean.astype(maps.dtype), mixture.null_sd.astype(maps.dtype)
+
+
 def _moments(weights: Matrix, values: Matrix) -> tuple[Matrix, Matrix, Matrix]:
     total = weights.sum(axis=-1, keepdims=True) + 1e-12
     mean = (weights * values).sum(axis=-1, keepdims=True) / total
