@@ -173,9 +173,8 @@ def _validate(settings: Flat, origins: dict[str, str], problems: Problems) -> Co
         for place in (detail["loc"] for detail in error.errors()):
             key = next(x for x in (".".join(map(str, place[:n])) for n in (2, 1)) if x in fields)
             allowed = in_words(alternatives(fields[key])).replace("`", "")
-            problems.add(
-                f"{origins.get(key, '')}{key} is {_shown(settings.get(key))}, but must be {allowed}."
-            )
+            given = f"{origins.get(key, '')}{key} is {_shown(settings.get(key))}"
+            problems.add(f"{given}, but must be {allowed}.")
     problems.raise_any()
     return config
 

@@ -12,7 +12,8 @@ MAX_DEPTH = 20
 
 
 def parse_yaml(text: str, origin: str) -> Any:
-    text = re.sub(r"(?m)^[ \t]+$", "", text.replace("\N{NO-BREAK SPACE}", " "))
+    # Text copied from a web page has no-break spaces in its indents and after its colons.
+    text = re.sub(r"(?m)(?:^|(?<=[:-]))[ \xa0]+", lambda gap: " " * len(gap[0]), text)
     try:
         # A tab cannot start a token in YAML, and means a space wherever people type one.
         node = yaml.compose(text.expandtabs(), yaml.BaseLoader)

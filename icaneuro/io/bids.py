@@ -48,6 +48,15 @@ def stem(path: Path) -> str:
     return IMAGE_END.sub("", path.name)
 
 
+def template(path: Path) -> str:
+    """The same for names that differ only in their numbers."""
+    return re.sub(r"\d+", "#", path.name)
+
+
+def shared_start(names: list[str]) -> str:
+    return os.path.commonprefix(names)  # noqa: RUF071 (these are names, not paths)
+
+
 def entities(name: str) -> dict[str, str]:
     """`sub-01_task-rest_bold.nii` gives sub: 01, task: rest."""
     return dict(re.findall(r"(?:^|_)([a-zA-Z]+)-([^_.]+)", name))

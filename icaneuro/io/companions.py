@@ -1,6 +1,7 @@
 """The files that belong to a scan: its mask, confounds or motion, events and participant."""
 
 import re
+from collections import Counter
 from pathlib import Path
 
 from icaneuro.errors import InputError
@@ -14,7 +15,9 @@ from icaneuro.io.bids import (
     names_in,
     root_of,
     stem,
+    template,
 )
+from icaneuro.io.runs import Files
 from icaneuro.io.tables import column_key, read_sheet
 
 CONFOUNDS_ENDS = ("desc-confounds_timeseries.tsv", "desc-confounds_regressors.tsv")
@@ -36,7 +39,9 @@ def find_mask_file(scan: Path) -> Path | None:
 
 
 def find_confounds(scan: Path) -> Path | None:
-    """fMRIPrep's table."""
+    """fMRIPrep's table, or one that is named after the scan."""
+    if (path := scan.with_name(stem(scan) + "_confounds.tsv")).exists():
+        return path
     own = entities(scan.name)
     names = [
         x for x in _siblings(scan) if x.endswith(CONFOUNDS_ENDS) and applies(x, own, ("desc",))
@@ -44,27 +49,46 @@ def find_confounds(scan: Path) -> Path | None:
     return scan.with_name(max(names, key=lambda name: name.count("_"))) if names else None
 
 
-def find_motion(scan: Path, alone: bool) -> Path | None:
-    """The SPM, FSL or AFNI file named after the scan, or the only one beside the only scan."""
+def find_motion_files(runs: list[Files]) -> dict[Files, Path]:
+    """Each run's SPM, FSL or AFNI file. One that could be that of two runs is that of neither."""
+    beside = {folder: _motion_files(folder) for folder in {files[0].parent for files in runs}}
+    found = {files: _motion_file(files, beside[files[0].parent]) for files in runs}
+    claims = Counter(found.values())
+    return {files: path for files, path in found.items() if path and claims[path] == 1}
+
+
+def _motion_files(folder: Path) -> dict[str, str]:
+    """Their names, and the scan's name within each."""
+    matches = map(MOTION_FILE.fullmatch, names_in(folder) if folder.is_dir() else [])
+    return {match[0]: match[match.lastindex or 0] for match in matches if match}
+
+
+def _motion_file(files: Files, beside: dict[str, str]) -> Path | None:
+    """The one named after the scan, or else the only one, if no other scan could own it."""
+    scan, own = files[0], stem(files[0])
     feat = scan.parent / "mc" / "prefiltered_func_data_mcf.par"
-    if stem(scan) == "filtered_func_data" and feat.exists():
+    if own == "filtered_func_data" and feat.exists():
         return feat
-    found = [
-        MOTION_FILE.fullmatch(x)
-        for x in names_in(scan.parent)
-        if x.endswith((".txt", ".par", ".1D"))
-    ]
-    cores = {match[0]: match[match.lastindex or 0] for match in found if match}
-    named = [name for name, core in cores.items() if _named_after(core, stem(scan))]
-    names = named or (list(cores) if alone else [])
+    names = [name for name, core in beside.items() if _named_after(core, own)]
+    if not names and len(beside) == 1:
+        others = {stem(Path(x)) for x in names_in(scan.parent) if IMAGE_END.search(x)}
+        others -= set(map(stem, files))
+        rivals = (
+            template(Path(other)) == template(Path(own)) or _named_after(core, other)
+            for other in others
+            for core in beside.values()
+        )
+        names = [] if any(rivals) else list(beside)
     return scan.with_name(names[0]) if len(names) == 1 else None
 
 
 def _named_after(core: str, scan: str) -> bool:
     """SPM puts letters before a name at each step, and other tools put words after it."""
-    scan = re.sub(r"\+(orig|tlrc)$", "", scan)
-    if afni := re.fullmatch(r"dfile(\.r\d+)", core):
-        return afni[1] + "." in scan + "."
+    scan = scan.removesuffix("+orig").removesuffix("+tlrc")
+    if core.startswith("dfile.r"):  # afni_proc.py numbers its runs
+        return core.removeprefix("dfile") + "." in scan + "."
+    if core not in scan and scan not in core:
+        return False
     return bool(
         re.fullmatch(rf"[a-z]*{re.escape(core)}([_.-].*)?", scan)
         or re.fullmatch(rf"{re.escape(scan)}[_.-]\D*", core)
@@ -118,4 +142,5 @@ def _raw_root(root: Path) -> Path | None:
 
 def _siblings(scan: Path) -> list[str]:
     subject = f"sub-{entities(scan.name).get('sub')}_"
-    return [name for name in names_in(scan.parent) if name.startswith(subject)]
+    names = names_in(scan.parent) if scan.parent.is_dir() else []
+    return [name for name in names if name.startswith(subject)]

@@ -137,7 +137,7 @@ def _table_of(run: Run, needed: bool) -> _Table:
 
 def _read(path: Path, volumes: int) -> _Table:
     sheet = read_sheet(path)
-    _check_rows(str(path), len(sheet.rows), volumes)
+    _check_rows(str(path), len(sheet.lines), volumes)
     names, rotation = [column_key(name) for name in sheet.names], 1.0
     if not names:
         names, rotation = _unnamed_columns(sheet)
@@ -149,7 +149,7 @@ def _read(path: Path, volumes: int) -> _Table:
 
 
 def _unnamed_columns(sheet: Sheet) -> tuple[list[str], float]:
-    width = len(sheet.rows[0])
+    width = len(sheet.columns)
     for pattern, layout in MOTION_FORMATS.items():
         if width == 6 and re.fullmatch(pattern, sheet.path.name.lower()):
             return layout

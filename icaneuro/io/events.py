@@ -17,12 +17,12 @@ def read_events(run: Run) -> Table:
         sheet.find(name) if sheet.names else place
         for place, name in enumerate(("onset", "duration"))
     )
-    if onset is None or (not sheet.names and len(sheet.rows[0]) != 3):
+    if onset is None or (not sheet.names and len(sheet.columns) != 3):
         raise InputError(
             f"{run.events}: has no onset column. Give the columns onset, duration and "
             "trial_type, or FSL's three columns without a header."
         )
-    if not sheet.rows:
+    if not sheet.lines:
         return {}
     kind = sheet.find("trial_type", "condition")
     onsets = sheet.numbers(onset)

@@ -5,16 +5,13 @@ from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from itertools import pairwise
-from os.path import commonprefix
 from pathlib import Path
 
 from icaneuro.config.text import Problems, listing
 from icaneuro.errors import InputError
-from icaneuro.io.bids import IMAGE_END, is_bold, names_in, stem
+from icaneuro.io.bids import IMAGE_END, is_bold, names_in, shared_start, stem, template
 from icaneuro.io.headers import gifti_pair, is_gifti, open_image
-from icaneuro.io.runs import MIN_VOLUMES
-
-Files = tuple[Path, ...]  # those of one run
+from icaneuro.io.runs import MIN_VOLUMES, Files
 
 NOT_INPUT = {"derivatives", "sourcedata", "code"}
 DEEPEST_FOLDER = 6
@@ -38,6 +35,8 @@ class Finder:
     def in_folder(self, folder: Path, depth: int = 0) -> list[Files]:
         """A BIDS tree's runs; or the folder's own; or, if it has none, those of its folders."""
         if bold := self._bold_files(folder):
+            if (folder / "derivatives").is_dir():
+                self.notes.append(f"{folder}: the raw runs are used, not those in derivatives/.")
             return self._wanted(_whole_images(bold))
         runs = self.among([folder / name for name in names_in(folder) if IMAGE_END.search(name)])
         inner = [path for path in _folders_in(folder) if not self.is_off_limits(path)]
@@ -85,7 +84,8 @@ class Finder:
             return ()
         chosen = series[0] if series else ()
         others = sorted(set(volumes) - set(chosen))
-        if like_runs := [x for x in others if _template(x) in set(map(_template, beside))]:
+        run_like = set(map(template, beside))
+        if like_runs := [x for x in others if template(x) in run_like]:
             self.problems.add(
                 f"{listing(like_runs)}: a single 3D image among runs with names like it. Replace "
                 "it with the whole run, or name it under exclude."
@@ -132,13 +132,9 @@ def image_files(path: Path) -> Files:
             return gifti_pair(path)
         except InputError:
             return (path,)  # refused when it is opened, with the other runs' problems
-    if path.suffix in (".hdr", ".HDR"):
-        return (path.with_suffix(".img" if path.suffix == ".hdr" else ".IMG"),)
-    return (path.with_name(re.sub(r"\.BRIK(\.gz|\.bz2)?$", ".HEAD", path.name)),)
-
-
-def _template(path: Path) -> str:
-    return re.sub(r"\d+", "#", path.name)
+    name = re.sub(r"\.BRIK(\.gz|\.bz2)?$", ".HEAD", path.name)
+    name = re.sub(r"\.hdr(?=(\.gz)?$)", ".img", re.sub(r"\.HDR$", ".IMG", name))
+    return (path.with_name(name),)
 
 
 def _numbers(path: Path) -> list[int]:
@@ -149,14 +145,14 @@ def _numbered(volumes: list[Path]) -> list[Files]:
     """Split into series, in natural order. A number that repeats tells series apart."""
     alike = defaultdict(list)
     for path in volumes:
-        alike[_template(path)].append(path)
+        alike[template(path)].append(path)
     series = defaultdict(list)
-    for template, paths in alike.items():
+    for name, paths in alike.items():
         distinct = [len(set(place)) for place in zip(*map(_numbers, paths), strict=True)]
         fixed = [place for place, count in enumerate(distinct) if count < max(distinct)]
         for path in sorted(paths, key=_numbers):
             numbers = _numbers(path)
-            series[template, *(numbers[place] for place in fixed)].append(path)
+            series[name, *(numbers[place] for place in fixed)].append(path)
     return [tuple(paths) for paths in series.values()]
 
 
@@ -171,5 +167,5 @@ def _gap(series: Files) -> tuple[Path, Path] | None:
 
 
 def _pattern(series: Files) -> str:
-    start = commonprefix([stem(path) for path in series])
+    start = shared_start([stem(path) for path in series])
     return f"{start}*{series[0].name.removeprefix(stem(series[0]))}"

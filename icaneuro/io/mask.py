@@ -25,7 +25,7 @@ class Glimpse:
     """What a run's first volumes show, for each location."""
 
     mean: Vector  # 0 where no value is finite
-    change: Vector  # mean step from one volume to the next; 0 where constant or not finite
+    change: Vector  # how much it steps between volumes; 0 where constant or not finite
 
 
 @dataclass(frozen=True)
@@ -55,10 +55,8 @@ def glimpse(chunks: list[Chunk], positions: Indices) -> Glimpse:
             with np.errstate(invalid="ignore", over="ignore"):
                 change += np.fmax(np.abs(volume - previous), 0)
         previous = volume
-    mean, change = (
-        np.nan_to_num(x / np.maximum(counts, 1), posinf=0, neginf=0) for x in (total, change)
-    )
-    return Glimpse(mean[positions], change[positions])
+    means = np.nan_to_num(np.stack([total, change]) / np.maximum(counts, 1), posinf=0, neginf=0)
+    return Glimpse(*means[:, positions])
 
 
 def find_mask(seen: Glimpse, geometry: Geometry) -> Mask:
@@ -83,10 +81,8 @@ def find_mask(seen: Glimpse, geometry: Geometry) -> Mask:
 def _background_limit(levels: Vector) -> float:
     """The level that is a fixed share of the median of all that lies above it."""
     ordered = np.sort(levels)
-    start, tried = (
-        int(np.searchsorted(ordered, np.minimum(ordered, ordered[-1 - len(ordered) // 50]).mean())),
-        set(),
-    )
+    capped = np.minimum(ordered, ordered[-1 - len(ordered) // 50])  # a few voxels may be huge
+    start, tried = int(np.searchsorted(ordered, capped.mean(dtype=float))), set()
     while start not in tried:
         tried.add(start)
         limit = BACKGROUND_LEVEL * float(ordered[(start + len(ordered) - 1) // 2])
@@ -104,7 +100,7 @@ def _local_mean(volume: Matrix) -> Matrix:
 def _without_outskirts(region: Flags, grid: Grid) -> Flags:
     """Cut thin links, drop what is then loose and small, and restore the surface."""
     steps = round(BRIDGE_MM / float(np.median(grid.voxel_mm)))
-    steps = min(steps, min(length for length in (*region.shape, 99) if length > 8) // 16)
+    steps = min(steps, max(region.shape) // 16)  # a small grid has none to spare
     core = thick_parts(erode(region, steps))
     return dilate(core, steps + 1) & region if core.any() else region
 

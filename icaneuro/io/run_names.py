@@ -2,13 +2,12 @@
 
 import re
 from collections import defaultdict
-from os.path import commonpath, commonprefix
+from os.path import commonpath
 from pathlib import Path
 
-from icaneuro.io.bids import entities, is_bold, run_prefix, stem
+from icaneuro.io.bids import entities, is_bold, run_prefix, shared_start, stem
 from icaneuro.io.headers import is_gifti
-
-Files = tuple[Path, ...]
+from icaneuro.io.runs import Files
 
 LONGEST_NAME_BYTES = 150  # file systems allow 255, and results add their own endings
 
@@ -50,7 +49,7 @@ def subject_of(files: Files) -> str:
 def _label(files: Files) -> str:
     if is_gifti(files[0]):
         names = [stem(path) for path in files]
-        start, end = commonprefix(names), commonprefix([name[::-1] for name in names])[::-1]
+        start, end = shared_start(names), shared_start([name[::-1] for name in names])[::-1]
         sides = r"hemi-$|(?<![A-Za-z])$", r"^[ht](?![A-Za-z])"
         parts = [
             re.sub(side, "", part).strip("._-")

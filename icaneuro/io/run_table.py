@@ -38,7 +38,7 @@ def read_run_table(path: Path) -> list[tuple[Path, Row]]:
     if len(sheet.names) == 1 and (IMAGE_END.search(sheet.names[0]) or "/" in sheet.names[0]):
         return [(_located(cell, path), Row()) for cell in [*sheet.names, *sheet.text(0)] if cell]
     places = {role: sheet.find(*names) for role, names in COLUMNS.items()}
-    if places["path"] is None or not sheet.rows:
+    if places["path"] is None or not sheet.lines:
         raise InputError(
             f"{path}: not an image, and not a table of runs, which has a column named path and a "
             "row for each run. Give a scan, a folder, or such a table."

@@ -15,6 +15,8 @@ from icaneuro.io.headers import Source, Stored, is_gifti, open_image
 from icaneuro.io.sidecars import repetition_time
 from icaneuro.io.volumes import check_complete
 
+Files = tuple[Path, ...]  # of one run: an image, a series of 3D images, or a GIFTI pair
+
 MIN_VOLUMES = 10
 # SPM's realignment writes each volume's head position into its header.
 LARGEST_HEAD_MOVE_MM = 30
@@ -26,7 +28,7 @@ class Run(BaseModel):
 
     name: str  # path and prefix within the results folder
     id: str  # safe in file names and wildcards
-    files: tuple[Path, ...]  # one image, a series of 3D images, or a GIFTI pair
+    files: Files
     volumes: int
     locations: int
     repetition_time: float | None = None
@@ -79,12 +81,11 @@ def run_id(name: str) -> str:
 
 
 def open_series(sources: Sequence[Source]) -> list[Stored]:
-    """The images of one run, checked to be whole and on one grid."""
+    """The images of one run, checked to be on one grid."""
     if isinstance(sources[0], Path) and is_gifti(sources[0]):
         sources = sources[:1]
     parts = [open_image(source) for source in sources]
     for part in parts:
-        check_complete(part)
         if len(parts) > 1 and part.volumes > 1:
             raise InputError(f"{part.name}: a 4D image among 3D volumes. Give it as its own run.")
         if not _same_acquisition(parts[0].geometry, part.geometry):
@@ -113,6 +114,8 @@ def describe_run(
 ) -> tuple[Run, Geometry]:
     """Read the headers of a run. `tr` is a number of seconds, or else is looked for."""
     parts = open_series(sources)
+    for part in parts:
+        check_complete(part)
     in_files = all(isinstance(source, Path) for source in sources)
     files = tuple(sources) if in_files else ()
     label = describe_files(files) if files else name

@@ -17,6 +17,7 @@ from icaneuro.io.volumes import Chunk, chunks_of, read_ahead
 
 FIRST_VOLUMES = 24
 MIN_VOXELS = 20
+FULLEST_VIEW = 0.65  # a ball fills 52% of its box
 
 
 @dataclass(frozen=True)
@@ -62,7 +63,7 @@ def read_scan(run: Run, smoothing_fwhm_mm: float | None = None, space: Space | N
         data = matrix.data
         data[:, ~usable] = 0
     reasons = {"mask": reason, "repetition_time": _timing_reason(run)}
-    return Scan(data, space, seen.mean, int((~usable).sum()), reasons, _warnings(run, parts))
+    return Scan(data, space, seen.mean, int((~usable).sum()), reasons, _warnings(run, parts, space))
 
 
 def mask_of(run: Run) -> Mask:
@@ -162,13 +163,19 @@ def _timing_reason(run: Run) -> str:
     return f"The repetition time, {run.repetition_time:g} s, is from {run.repetition_time_source}."
 
 
-def _warnings(run: Run, parts: list[Stored]) -> list[str]:
+def _warnings(run: Run, parts: list[Stored], space: Space) -> list[str]:
     first = parts[0].geometry
     warnings = []
     if run.repetition_time == 1 and run.repetition_time_source == "the header":
         warnings.append(
             "The header gives a repetition time of exactly 1 s, which some tools write by "
             "default. If it is wrong, give --tr."
+        )
+    given = run.mask or run.mask_image
+    if isinstance(first, Grid) and given is None and space.voxels > FULLEST_VIEW * first.size:
+        warnings.append(
+            f"The mask fills {space.voxels / first.size:.0%} of the field of view, as no "
+            "background could be told from the brain. If the scan is not all brain, give --mask."
         )
     if isinstance(first, Grid) and first.space_code == 0:
         warnings.append("The header gives no orientation, so left and right are not certain.")

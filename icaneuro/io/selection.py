@@ -1,14 +1,12 @@
 """Choosing among BIDS files, so that each acquisition is analysed once."""
 
 from collections import defaultdict
-from pathlib import Path
 
 from icaneuro.config.model import Select
 from icaneuro.config.text import Problems, listing, suggestion
 from icaneuro.errors import InputError
 from icaneuro.io.bids import DERIVED, entities, same_label
-
-Files = tuple[Path, ...]
+from icaneuro.io.runs import Files
 
 FILTERS = {"subject": "sub", "session": "ses", "task": "task", "run": "run"}
 CHOICES = {"space": "space", "resolution": "res", "echo": "echo"}

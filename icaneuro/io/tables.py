@@ -5,7 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
-from io import StringIO
+from itertools import islice
 from pathlib import Path
 
 import numpy as np
@@ -17,6 +17,8 @@ from icaneuro.io.files import atomic
 from icaneuro.io.result import Table
 
 MISSING = {"", "n/a", "na", "nan", "#n/a"}
+COMMENT = re.compile(r" *#( |#|$)")
+PREAMBLE = re.compile(r'"?sep=| *#(?![\t,;]|n/a)', re.IGNORECASE)
 FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r", "'")
 WHOLE = re.compile(r"-?(0|[1-9][0-9]{0,17})")
 REAL = re.compile(r"-?((0|[1-9][0-9]*)(\.[0-9]+)?(e[-+][0-9]+)?|inf)|n/a")
@@ -29,7 +31,7 @@ class Sheet:
 
     path: Path
     names: list[str]  # empty where the first row holds numbers only
-    rows: list[list[str]]
+    columns: list[tuple[str, ...]]  # as in the file; `text` tidies the few that are used
     lines: list[int]  # where each row is in the file
 
     def find(self, *names: str) -> int | None:
@@ -38,7 +40,7 @@ class Sheet:
         return next((keys.index(key) for key in map(column_key, names) if key in keys), None)
 
     def text(self, column: int) -> list[str]:
-        return [row[column] for row in self.rows]
+        return [_value(cell) for cell in self.columns[column]]
 
     def numbers(self, column: int) -> Vector:
         """NaN where a value is missing."""
@@ -78,66 +80,77 @@ def _rows_with_unclear_comma(cells: list[str]) -> list[int]:
 
 def read_sheet(path: Path) -> Sheet:
     """Read a table with any usual separator, passing over comments, a title and empty rows."""
-    text = re.sub(r'(?im)\A"?sep=.*$|^[ \t]*#(?![\t,;]|n/a).*$', "", read_text(path))
     try:
-        rows = _split(text)
+        rows = _without_title(_split(_without_comments(read_text(path).split("\n"))))
     except csv.Error as error:
         raise InputError(f"{path}: not a table ({error}). Save it as CSV or TSV.") from None
     if not rows:
         raise InputError(f"{path}: the table is empty. Check the path.")
-    rows = _without_title(rows)
     first_line = min(rows)
-    named = any(number(_value(cell)) is None for cell in rows[first_line])
     width = len(rows[first_line])
     for line, row in rows.items():
-        if any(row[width:]) or (len(row) < width and not named):
+        # Empty cells at a row's end may be left off, but among numbers any one could be lost.
+        if "".join(row[width:]).strip() or (len(row) < width and _are_numbers(row)):
             raise InputError(
                 f"{path}, line {line}: has {len(row)} values, and line {first_line} has {width}. "
                 "Give every row the same columns, and put values that hold the separator in quotes."
             )
-        row += [""] * (width - len(row))
-    used = [column for column in range(width) if any(row[column] for row in rows.values())]
-    header = rows.pop(first_line) if named else []
-    names = [header[column] or f"column_{column + 1}" for column in used] if named else []
-    cells = [[_value(row[column]) for column in used] for row in rows.values()]
-    return Sheet(path, _distinct(names), cells, list(rows))
+        row[width:] = [""] * (width - len(row))
+    columns = [x for x in zip(*rows.values(), strict=True) if any(map(str.strip, x))]
+    if _are_numbers(rows[first_line]):
+        return Sheet(path, [], columns, list(rows))
+    names = [x[0].strip() or f"column_{number}" for number, x in enumerate(columns, 1)]
+    return Sheet(path, _distinct(names), [x[1:] for x in columns], list(rows)[1:])
 
 
 def read_table(path: Path) -> Table:
     """A user's table as columns of text. Without a header, they are column_1, column_2, ..."""
     sheet = read_sheet(path)
-    names = sheet.names or [f"column_{column + 1}" for column in range(len(sheet.rows[0]))]
+    names = sheet.names or [f"column_{column + 1}" for column in range(len(sheet.columns))]
     return {name: np.array(sheet.text(column), str) for column, name in enumerate(names)}
 
 
 def _value(cell: str) -> str:
-    return "" if len(cell) < 5 and cell.lower() in MISSING else cell
+    return "" if cell.strip().lower() in MISSING else cell.strip()
 
 
-def _split(text: str) -> dict[int, list[str]]:
+def _are_numbers(cells: list[str]) -> bool:
+    return all(number(_value(cell)) is not None for cell in cells)
+
+
+def _without_comments(lines: list[str]) -> list[str]:
+    """They become empty lines, so that line numbers hold. A value such as #3 is no comment."""
+    kept, started = [], False
+    for line in lines:
+        comment = COMMENT.match(line) or (not started and PREAMBLE.match(line))
+        kept.append("" if comment else line)
+        started = started or bool(kept[-1].strip())
+    return kept
+
+
+def _split(lines: list[str]) -> dict[int, list[str]]:
     """The rows that hold something, by line number."""
-    lines = [re.sub(r'"[^"]*"', "x", line) for line in text.split("\n") if line.strip()][:50]
+    first = [re.sub(r'"[^"]*"', "x", line) for line in islice(filter(str.strip, lines), 20)]
     # A decimal comma goes with tabs, semicolons or spaces, so those are tried first.
-    marks = [mark for mark in "\t;|," if 2 * sum(mark in line for line in lines) > len(lines)]
-    last = lines[-1].split() if lines else []
-    numeric = len(last) > 1 and all(number(_value(cell)) is not None for cell in last)
-    if numeric and marks in ([], [","]) and not any(cell.endswith(",") for cell in last):
-        split = (line.split() for line in text.split("\n"))
-        return {line: [x.strip('"') for x in row] for line, row in enumerate(split, 1) if row}
+    marks = [mark for mark in "\t;|," if 2 * sum(mark in line for line in first) > len(first)]
+    words = first[-1].split() if first and marks in ([], [","]) else []
+    if len(words) > 1 and _are_numbers(words) and not re.search(r",\s|\s,", first[-1]):
+        split = (line.replace('"', "").split() for line in lines)
+        return {line: row for line, row in enumerate(split, 1) if row}
     mark = [*marks, "\t"][0]
-    reader = csv.reader(StringIO(text), delimiter=mark, skipinitialspace=mark != "\t")
-    rows = ((reader.line_num, [cell.strip() for cell in row]) for row in reader)
-    return {line: row for line, row in rows if any(row)}
+    ended = (line + "\n" for line in lines)
+    reader = csv.reader(ended, delimiter=mark, skipinitialspace=mark != "\t")
+    numbered = ((reader.line_num, row) for row in reader)
+    return {line: row for line, row in numbered if any(map(str.strip, row))}
 
 
 def _without_title(rows: dict[int, list[str]]) -> dict[int, list[str]]:
-    """A title is a lone cell of text above a header that has several."""
-    filled = {line: sum(map(bool, row)) for line, row in list(rows.items())[:10]}
-    start = next((line for line, count in filled.items() if count > 1), 0)
-    above = ["".join(rows[line]) for line in filled if line < start]
-    if above and all(number(cell) is None for cell in [*above, *filter(None, rows[start])]):
-        return {line: row for line, row in rows.items() if line >= start}
-    return rows
+    """A title is a lone cell of text above the rows that have several."""
+    filled = {line: list(filter(str.strip, row)) for line, row in islice(rows.items(), 10)}
+    start = next((line for line, cells in filled.items() if len(cells) > 1), 0)
+    if any(_are_numbers(cells) for line, cells in filled.items() if line < start):
+        return rows
+    return {line: row for line, row in rows.items() if line >= start}
 
 
 def _distinct(names: list[str]) -> list[str]:
@@ -179,10 +192,11 @@ def _cells(values: Vector) -> list[str]:
         return ["true" if value else "false" for value in values]
     if values.dtype.kind in "iuf":
         return ["n/a" if cell == "nan" else cell for cell in values.astype(str).tolist()]
-    cells = [_text_cell(str(value)) if value != "" else "n/a" for value in values]
-    if _column(cells).dtype.kind != "U":  # quotes keep text such as 10 from becoming a number
-        return [f'"{value}"' for value in values]
-    return cells
+    texts = list(map(str, values.tolist()))
+    cells = {text: _text_cell(text) if text else "n/a" for text in set(texts)}
+    if _column(list(cells.values())).dtype.kind != "U":
+        cells = {text: f'"{text}"' for text in cells}  # or text such as 10 would become a number
+    return [cells[text] for text in texts]
 
 
 def _text_cell(text: str) -> str:
