@@ -8,6 +8,7 @@ __version__ = "0.1.0"
 # Every job and command imports this package, so each name's module loads on first use.
 _PUBLIC = {
     "api.estimator": ["SpatialICA"],
+    "api.fitted": ["ReportPage"],
     "api.loading": ["load", "Results"],
     "api.arrays": ["ica", "Separation", "ConvergenceWarning", "IdentifiabilityWarning"],
     "api.measures": [

@@ -11,10 +11,10 @@ from icaneuro.config.model import Atlas
 from icaneuro.core import features
 from icaneuro.core.arrays import Flags, Matrix, Vector
 from icaneuro.core.suggestions import suggest
+from icaneuro.io.confounds import MOTION
 from icaneuro.io.geometry import Grid
 from icaneuro.io.result import Result, Table
 
-MOTION = ["trans_x", "trans_y", "trans_z", "rot_x", "rot_y", "rot_z"]
 PEAK = ["peak_x", "peak_y", "peak_z"]
 FRACTIONS = ["edge_fraction", "csf_fraction", "ventricle_fraction"]
 FEATURES = [

@@ -50,6 +50,7 @@ def _statistics(result: Result) -> Matrix:
     peaks = np.column_stack([result.z.argmax(axis=1), result.z.argmin(axis=1)])
     change = np.take_along_axis(result.maps, peaks, axis=1)
     baseline = result.mean[result.space.locations[peaks]]
-    # Demeaned data have no baseline to be a percentage of.
-    relative = change / np.where(baseline > np.abs(change), baseline, np.inf)
+    # Demeaned data have no baseline to be a percentage of, and a group's maps have no units.
+    known = (baseline > np.abs(change)) & (result.summary.kind == "run")
+    relative = change / np.where(known, baseline, np.inf)
     return 100 * np.nan_to_num(np.column_stack([explained / explained.sum(), explained, relative]))

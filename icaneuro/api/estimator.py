@@ -1,0 +1,173 @@
+"""Spatial ICA as a scikit-learn estimator."""
+
+from collections.abc import Mapping
+from contextlib import AbstractContextManager
+from inspect import signature
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+from joblib import effective_n_jobs
+from sklearn.base import BaseEstimator
+
+from icaneuro.api import fitting, inputs
+from icaneuro.api.fitted import Fitted, ReportPage
+from icaneuro.config.files import config_from_mapping
+from icaneuro.config.model import Config
+from icaneuro.core.parallel import using_cores
+from icaneuro.errors import InputError
+from icaneuro.io.result import Result
+
+# Arguments that are one key of the config under another name: ours, then CanICA's.
+KEYS = {
+    "restarts": "ica.restarts",
+    "seed": "ica.seed",
+    "n_components": "order",
+    "n_init": "ica.restarts",
+    "random_state": "ica.seed",
+    "t_r": "tr",
+    "smoothing_fwhm": "clean.smoothing_fwhm_mm",
+    "high_pass": "clean.high_pass_hz",
+    "low_pass": "clean.low_pass_hz",
+}
+
+
+class SpatialICA(Fitted, BaseEstimator):
+    """Spatial ICA of one run or of a group, with the order found and each component judged.
+
+    It runs the same code as `icaneuro run`, and writes no results.
+
+    - `order`, `mask`, `tr`, `threshold`, `csf_mask`: the [options](options.md) of these names.
+      `mask` may be an image.
+    - `restarts`, `seed`: the options `ica.restarts` and `ica.seed`.
+    - `clean`, `ica`, `group`, `select`, `atlas`: those sections of the config, as dictionaries,
+      such as `clean={"confounds": ["motion"]}`.
+    - `n_jobs`: cores to use, or -1 for all. The result does not depend on it.
+    - `n_components`, `n_init`, `random_state`, `t_r`, `smoothing_fwhm`, `high_pass`, `low_pass`:
+      CanICA's names for `order`, `restarts`, `seed`, `tr` and three keys of `clean`.
+    """
+
+    def __init__(
+        self,
+        order: int | float | str = "auto",
+        *,
+        restarts: int | str = 30,
+        seed: int = 0,
+        mask: Any = None,
+        tr: float | None = None,
+        threshold: float | str = "mixture",
+        csf_mask: Path | str = "auto",
+        clean: Mapping[str, Any] | None = None,
+        ica: Mapping[str, Any] | None = None,
+        group: Mapping[str, Any] | None = None,
+        select: Mapping[str, Any] | None = None,
+        atlas: Mapping[str, Any] | None = None,
+        n_jobs: int | None = -1,
+        n_components: int | None = None,
+        n_init: int | None = None,
+        random_state: int | None = None,
+        t_r: float | None = None,
+        smoothing_fwhm: float | None = None,
+        high_pass: float | None = None,
+        low_pass: float | None = None,
+    ) -> None:
+        arguments = locals()
+        for name in self._get_param_names():
+            setattr(self, name, arguments[name])
+
+    def fit(self, imgs: Any, y: None = None, confounds: Any = None) -> Self:
+        """Decompose one run, or several as a group.
+
+        `imgs` is a 4D image, a list of 3D images, a pair of GIFTI images, any path that
+        `icaneuro run` takes, or a list of those. `confounds` is an array, a data frame or a path,
+        or for a list of runs a list of them. All its columns are regressed out, unless
+        `clean["confounds"]` chooses among them.
+        """
+        config = self._config(confounds)
+        runs = inputs.find_runs(imgs, confounds, config, self._mask_image())
+        with self._cores():
+            self.result_ = fitting.analyse(runs, config)
+        return self
+
+    def transform(self, imgs: Any, confounds: Any = None) -> Any:
+        """The components' (volumes, components) time courses in a run, cleaned as for `fit`.
+
+        A list of runs gives a list. Dropped and censored volumes are NaN.
+        """
+        result, config = self._result, self._config(confounds)
+        items, listed = inputs.split_runs(imgs)
+        tables = inputs.confounds_by_run(confounds, len(items), listed)
+        runs = [
+            inputs.one_run(item, table, config, self._mask_image(), "run/run")
+            for item, table in zip(items, tables, strict=True)
+        ]
+        with self._cores():
+            courses = [fitting.courses_in(run, result, config) for run in runs]
+        return courses if listed else courses[0]
+
+    def fit_transform(self, imgs: Any, y: None = None, confounds: Any = None) -> Any:
+        """`fit`, then `transform`."""
+        return self.fit(imgs, confounds=confounds).transform(imgs, confounds)
+
+    def inverse_transform(self, loadings: Any) -> Any:
+        """The 4D image that time courses times the maps make, with 0 in volumes that are NaN.
+
+        A list of arrays gives a list. For a group, the image is in units of the noise's SD.
+        """
+        result = self._result
+        if isinstance(loadings, list | tuple) and all(np.ndim(x) == 2 for x in loadings):
+            return [self.inverse_transform(courses) for courses in loadings]
+        courses = np.nan_to_num(np.asarray(loadings, np.float32))
+        if courses.shape[1:] != (len(result.maps),):
+            raise InputError(
+                f"The time courses have shape {courses.shape}. Give a row for each volume and "
+                f"{len(result.maps)} columns."
+            )
+        return result.space.image(courses @ result.maps, result.summary.repetition_time)
+
+    def generate_report(self, anatomy: Path | str | None = None, meshes: Any = ()) -> ReportPage:
+        """The [report](report.md), with maps drawn on the mean volume unless these are given."""
+        from icaneuro.report import render
+
+        options = {"report": {"anatomy": anatomy, "meshes": meshes}}
+        with self._cores():
+            return ReportPage(render(self._result, config_from_mapping(options, Path()).report))
+
+    @classmethod
+    def _holding(cls, result: Result) -> Self:
+        """A fitted estimator with the settings that made a stored result."""
+        settings = result.summary.settings
+        ica = dict(settings.get("ica", {}))
+        fit = cls(
+            **{name: ica.pop(name) for name in ("restarts", "seed") if name in ica},
+            **{x: settings[x] for x in ("order", "threshold", "clean", "group") if x in settings},
+            ica=ica,
+        )
+        fit.result_ = result
+        return fit
+
+    def _config(self, confounds: Any) -> Config:
+        defaults = signature(type(self)).parameters
+        settings: dict[str, Any] = {}
+        for name, value in self.get_params(deep=False).items():
+            default = defaults[name].default
+            if value is None or (type(value) is type(default) and value == default):
+                continue
+            if name == "n_jobs" or (name == "mask" and not inputs.is_path(value)):
+                continue
+            key = KEYS.get(name, name)
+            if key in settings:
+                raise InputError(f"{name} sets {key}, and so does another argument. Keep one.")
+            settings[key] = value
+        config = config_from_mapping(settings, Path())
+        if confounds is None or config.clean.confounds:
+            return config
+        clean = config.clean.model_copy(update={"confounds": ["*"]})
+        return config.model_copy(update={"clean": clean})
+
+    def _mask_image(self) -> Any:
+        mask = vars(self)["mask"]
+        return None if inputs.is_path(mask) else mask
+
+    def _cores(self) -> AbstractContextManager[None]:
+        return using_cores(effective_n_jobs(vars(self)["n_jobs"]))

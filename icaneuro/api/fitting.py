@@ -1,0 +1,79 @@
+"""The workflow's steps, one after the other in this process."""
+
+from dataclasses import replace
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import numpy as np
+
+from icaneuro.analysis import group
+from icaneuro.analysis.annotate import annotate
+from icaneuro.analysis.atlas import check_atlas
+from icaneuro.analysis.check import check_one_space
+from icaneuro.analysis.cohort import moved
+from icaneuro.analysis.decompose import decompose
+from icaneuro.analysis.decomposition import unscored
+from icaneuro.analysis.maps import to_result
+from icaneuro.analysis.prepare import SavedRuns, prepare
+from icaneuro.analysis.subjects import project
+from icaneuro.config.model import Config, Order
+from icaneuro.core.arrays import Matrix
+from icaneuro.core.subject import time_courses
+from icaneuro.errors import InputError
+from icaneuro.io.geometry import Space
+from icaneuro.io.names import GROUP
+from icaneuro.io.result import Result
+from icaneuro.io.runs import Run
+from icaneuro.io.scan import geometry_of
+
+LEAST_COVERED = 0.5
+
+
+def analyse(runs: list[Run], config: Config) -> Result:
+    """One run's decomposition, or the group's of several."""
+    if isinstance(config.order, list):
+        raise InputError("SpatialICA takes one order. Fit one for each, or use icaneuro run.")
+    check_atlas(config.atlas, Space.whole(geometry_of(runs[0])))
+    if len(runs) > 1:
+        result = _analyse_group(runs, config.order, config)
+    else:
+        decomposition = decompose(prepare(runs[0], config.clean), config.order, config.ica)
+        result = to_result(decomposition, runs[0].name, config.threshold)
+    return annotate(result, config.atlas, config.csf_mask, runs[0].space)
+
+
+def _analyse_group(runs: list[Run], order: Order, config: Config) -> Result:
+    check_one_space(runs, [geometry_of(run) for run in runs])
+    # Cleaned runs wait on disk, so that memory does not grow with their number.
+    with TemporaryDirectory(prefix="icaneuro-") as temporary:
+        saved = SavedRuns([Path(temporary, str(index)) for index in range(len(runs))])
+        for run, folder in zip(runs, saved.folders, strict=True):
+            without_images = run.model_copy(update={"images": (), "mask_image": None})
+            replace(prepare(run, config.clean), run=without_images).save(folder)
+        pooled = group.pool(saved, config.group.coverage, order if isinstance(order, int) else None)
+        decomposition = group.decompose_group(pooled, order, config.ica)
+        scores = [project(run, decomposition, config.group.subject_maps).scores for run in saved]
+    return to_result(decomposition, GROUP, config.threshold, scores)
+
+
+def courses_in(run: Run, result: Result, config: Config) -> Matrix:
+    """(volumes, components) that, times the result's maps, best fit the cleaned run."""
+    space, geometry = result.space, geometry_of(run)
+    if not space.geometry.matches(geometry):
+        raise InputError(
+            f"{run.label}: its grid ({geometry.describe()}) is not that of the components "
+            f"({space.geometry.describe()}). Resample it to theirs."
+        )
+    prepared = prepare(run, config.clean)
+    covered = np.isin(space.locations, prepared.space.locations).mean()
+    if covered < LEAST_COVERED:
+        raise InputError(
+            f"{run.label}: covers only {covered:.0%} of the components' mask. Give a run that is "
+            "in their space."
+        )
+    if result.summary.kind == "run":
+        maps = moved(result.maps, space, prepared.space) / prepared.noise.voxel_sd
+        return prepared.by_volume(time_courses(prepared.data, maps))
+    maps_alone = unscored(result.summary, space, result.mean, result.maps)
+    courses = project(prepared, maps_alone, config.group.subject_maps).timeseries
+    return courses / result.maps.std(axis=1)

@@ -1,0 +1,99 @@
+"""What a Python user gives in place of a config's inputs."""
+
+import os
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from icaneuro.config.files import absolute
+from icaneuro.config.model import Config
+from icaneuro.errors import InputError
+from icaneuro.io.bids import IMAGE_END
+from icaneuro.io.discovery import discover
+from icaneuro.io.headers import gifti_pair, is_gifti, open_image
+from icaneuro.io.runs import Run, run_from_images
+
+
+def is_path(value: Any) -> bool:
+    return isinstance(value, str | os.PathLike)
+
+
+def split_runs(images: Any) -> tuple[list[Any], bool]:
+    """An item for each run or path, and whether they were given as a list of runs."""
+    if hasattr(images, "tolist") and images.ndim == 1:  # a column of paths
+        images = images.tolist()
+    if not isinstance(images, list | tuple):
+        return [images], False
+    if not images:
+        raise InputError("The list of images is empty. Give an image, a path or a list of them.")
+    return ([images], False) if _is_one_run(images) else (list(images), True)
+
+
+def _is_one_run(parts: Sequence[Any]) -> bool:
+    """Whether a list holds a run's volumes or its two hemispheres."""
+    first = parts[0]
+    if not is_path(first):
+        nested = isinstance(first, list | tuple)
+        return not nested and (hasattr(first, "darrays") or open_image(first).volumes == 1)
+    path = Path(first)
+    if is_gifti(path):
+        return len(parts) == 2 and set(map(Path, parts)) == set(gifti_pair(path))
+    return bool(IMAGE_END.search(path.name)) and path.is_file() and open_image(path).volumes == 1
+
+
+def find_runs(images: Any, confounds: Any, config: Config, mask_image: Any) -> list[Run]:
+    """Paths are looked into as the workflow does, so their masks and tables are found."""
+    items, listed = split_runs(images)
+    if confounds is None:
+        parts = [part for item in items for part in _parts(item)]
+        if all(map(is_path, parts)):
+            return _discover(parts, config, mask_image)
+    tables = confounds_by_run(confounds, len(items), listed)
+    digits = len(str(len(items)))
+    names = [f"run-{number:0{digits}d}" if listed else "run" for number in range(1, len(items) + 1)]
+    runs = [
+        one_run(item, table, config, mask_image, f"{name}/{name}")
+        for item, table, name in zip(items, tables, names, strict=True)
+    ]
+    if len({run.name for run in runs}) < len(runs):
+        return [
+            run.model_copy(update={"name": f"{name}/{run.name}"})
+            for name, run in zip(names, runs, strict=True)
+        ]
+    return runs
+
+
+def confounds_by_run(confounds: Any, runs: int, listed: bool) -> Sequence[Any]:
+    if confounds is None or not listed:
+        return [confounds] * runs
+    if not isinstance(confounds, list | tuple) or len(confounds) != runs:
+        raise InputError(f"For a list of {runs} runs, give a list of {runs} tables of confounds.")
+    return confounds
+
+
+def one_run(item: Any, confounds: Any, config: Config, mask_image: Any, name: str) -> Run:
+    mask = config.mask if mask_image is None else mask_image
+    if not all(map(is_path, _parts(item))):
+        return run_from_images(item, config.tr, mask, confounds, name)
+    found, *others = _discover(_parts(item), config, mask_image)
+    if others:
+        raise InputError(f"{item}: holds {len(others) + 1} runs. Give them as a list of runs.")
+    if confounds is None:
+        return found
+    given = run_from_images(list(found.files), config.tr, None, confounds)
+    return found.model_copy(
+        update={"confounds": given.confounds, "confound_columns": given.confound_columns}
+    )
+
+
+def _parts(item: Any) -> list[Any]:
+    return list(item) if isinstance(item, list | tuple) else [item]
+
+
+def _discover(paths: list[Any], config: Config, mask_image: Any) -> list[Run]:
+    inputs = [absolute(Path(path), Path.cwd()) for path in paths]
+    # Nothing is written, so no folder is passed over for being the output.
+    runs = discover(config.model_copy(update={"inputs": inputs, "output": Path(os.devnull)}))
+    if mask_image is None:
+        return runs
+    return [run.model_copy(update={"mask": None, "mask_image": mask_image}) for run in runs]
