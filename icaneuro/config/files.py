@@ -128,7 +128,8 @@ def _meant(value: Any, options: Sequence[Alternative], base: Path) -> Any:
     kinds = {option.kind: option for option in options}
     if hasattr(value, "tolist"):  # NumPy's numbers and arrays
         value = value.tolist()
-    if list in kinds and (isinstance(value, list | tuple | range) or len(options) == 1):
+    several = isinstance(value, list | tuple | range) or (isinstance(value, str) and "," in value)
+    if list in kinds and (several or len(options) == 1):
         items = kinds[list].items
         if isinstance(value, str) and items[0].kind is not Path:
             value = [item for item in re.split(r"\s*,\s*", value.strip()) if item]

@@ -1,6 +1,8 @@
 """Reading what people typed, and telling them what they may have meant."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from difflib import get_close_matches
 from pathlib import Path
 from typing import TypeVar
@@ -11,6 +13,7 @@ Item = TypeVar("Item")
 Answer = TypeVar("Answer")
 
 MAX_TABLE_BYTES = 200 * 2**20
+MOST_FILES = 10  # named in one message
 ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 
 
@@ -43,10 +46,11 @@ def read_text(path: Path, limit: int = MAX_TABLE_BYTES) -> str:
 
     if file_size(path) > limit:
         raise InputError(f"{path}: larger than the limit of {limit // 2**20} MB. Check the path.")
-    decoded = from_bytes(
+    readings = from_bytes(
         path.read_bytes(), cp_isolation=ENCODINGS, threshold=1e9, preemptive_behaviour=False
-    ).best()
-    text = "\0" if decoded is None else str(decoded)
+    )
+    # Not its best guess, which can take valid UTF-8 for Windows text.
+    text = str(min(readings, key=lambda x: ENCODINGS.index(x.encoding), default="\0"))
     if "\0" in text:
         raise InputError(f"{path}: this is not plain text. Save it as UTF-8 text (CSV or TSV).")
     return text.replace("\r\n", "\n").replace("\r", "\n")
@@ -76,18 +80,28 @@ class Problems:
     def add(self, message: str) -> None:
         self.messages.append(message)
 
+    @contextmanager
+    def caught(self) -> Iterator[None]:
+        try:
+            yield
+        except InputError as error:
+            self.add(str(error))
+
     def each(self, work: Callable[[Item], Answer], items: Sequence[Item]) -> list[Answer]:
         """`work` on each item, without the items on which it fails."""
         answers = []
         for item in items:
-            try:
+            with self.caught():
                 answers.append(work(item))
-            except InputError as error:
-                self.add(str(error))
         return answers
 
     def raise_any(self) -> None:
-        messages = list(dict.fromkeys(self.messages))
+        # A thousand runs with one fault are one problem.
+        files = defaultdict(list)
+        for message in dict.fromkeys(self.messages):
+            start, colon, cause = message.partition(": ")
+            files[colon + cause or start].append(start if colon else "")
+        messages = [listing(names, MOST_FILES) + cause for cause, names in files.items()]
         if len(messages) == 1:
             raise InputError(messages[0])
         if messages:

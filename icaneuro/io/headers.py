@@ -102,6 +102,8 @@ def _load(path: Path) -> Any:
 def _load_file(path: Path) -> Any:
     if file_size(path) == 0:
         raise InputError(f"{path}: the file is empty. Copy it again.")
+    if path.suffix == ".img":
+        file_size(path.with_suffix(".hdr"))
     return nib.load(path)
 
 

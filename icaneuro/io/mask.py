@@ -17,7 +17,8 @@ NO_BACKGROUND = 0.9  # when this share of the varying voxels is bright, the rest
 SMALLEST_BRAIN = 0.05  # of the varying voxels
 BRIDGE_MM = 4  # links to the eyes and the scalp are thinner than twice this
 # The least overlap with the brain. A mask on the scan's own grid was most likely made for it.
-LEAST_FIT_ON_GRID, LEAST_FIT_RESAMPLED = 0.5, 0.85
+LEAST_FIT_ON_GRID, LEAST_FIT, SURE_FIT = 0.5, 0.8, 0.95
+LARGEST_SHIFT = 0.15  # of the brain's root mean square radius: about 8 mm in an adult
 
 
 @dataclass(frozen=True)
@@ -129,15 +130,29 @@ def read_mask(source: Source, geometry: Geometry) -> GivenMask:
     return GivenMask(share >= 0.5, reason, name, True, extent)
 
 
-def check_fit(mask: GivenMask, brain: Flags, scan: str) -> None:
+def check_fit(mask: GivenMask, brain: Flags, geometry: Geometry, scan: str) -> None:
     """Refuse a mask unless it lies in the brain, or the brain lies in it."""
     shared = int((mask.inside & brain).sum())
     extent = mask.inside.sum() if mask.inside.sum() > mask.extent / 2 else mask.extent
-    least = LEAST_FIT_RESAMPLED if mask.resampled else LEAST_FIT_ON_GRID
-    if shared < max(least * min(extent, brain.sum()), 1):
+    fit = shared / max(min(extent, brain.sum()), 1)
+    if not mask.resampled:
+        fits = fit >= LEAST_FIT_ON_GRID
+    else:
+        assert isinstance(geometry, Grid)
+        fits = fit >= SURE_FIT or (fit >= LEAST_FIT and not _is_shifted(mask, brain, geometry))
+    if not fits:
         raise InputError(
             f"{scan}: the mask {mask.name} {'is on another grid and ' * mask.resampled}does not "
-            f"fit: it covers {shared / max(brain.sum(), 1):.0%} of the scan's brain, and "
+            f"fit: it covers {shared / brain.sum():.0%} of the scan's brain, and "
             f"{1 - shared / max(extent, 1):.0%} of it lies outside. Use a mask in the scan's "
             "space, or set mask: auto."
         )
+
+
+def _is_shifted(mask: GivenMask, brain: Flags, grid: Grid) -> bool:
+    """Any two brains overlap much. Signal loss hardly moves the centre; another space does."""
+    if not 0.5 < mask.inside.sum() / brain.sum() < 2:
+        return False  # the mask is not meant to be the whole brain
+    first, second = (grid.coordinates(np.flatnonzero(x)) for x in (mask.inside, brain))
+    shift = np.linalg.norm(first.mean(axis=0) - second.mean(axis=0))
+    return bool(shift > LARGEST_SHIFT * np.sqrt(second.var(axis=0).sum()))

@@ -12,7 +12,7 @@ from icaneuro.io.geometry import Geometry, Grid, Space
 from icaneuro.io.headers import Stored, open_image
 from icaneuro.io.mask import Glimpse, Mask, check_fit, find_mask, glimpse, read_mask
 from icaneuro.io.runs import Run
-from icaneuro.io.smoothing import smooth, smoothing_matrices
+from icaneuro.io.smoothing import require_grid, smooth, smoothing_matrices
 from icaneuro.io.volumes import Chunk, chunks_of, read_ahead
 
 FIRST_VOLUMES = 24
@@ -48,7 +48,7 @@ def read_scan(run: Run, smoothing_fwhm_mm: float | None = None, space: Space | N
         locations, reason = space.locations, "The mask is that of the maps."
     matrix = _Gatherer(run, positions[locations])
     if smoothing_fwhm_mm:
-        matrix.smoothing = smoothing_matrices(geometry, smoothing_fwhm_mm, run.label)
+        matrix.smoothing = smoothing_matrices(require_grid(geometry, run.label), smoothing_fwhm_mm)
         matrix.stand_in = np.empty_like(seen.mean)
         matrix.stand_in[positions] = seen.mean
     read_ahead(chunks, matrix.add)
@@ -134,7 +134,7 @@ def _choose_mask(run: Run, seen: Glimpse, geometry: Geometry) -> Mask:
     if source is None:
         return found
     given = read_mask(source, geometry)
-    check_fit(given, found.inside, run.label)
+    check_fit(given, found.inside, geometry, run.label)
     _require_voxels(run, given.inside)
     return given
 

@@ -10,15 +10,19 @@ FWHM_PER_SIGMA = np.sqrt(8 * np.log(2))
 REACH_SIGMAS = 4
 
 
-def smoothing_matrices(geometry: Geometry, fwhm_mm: float, scan: str) -> list[Matrix]:
-    """For each axis of the file, the weights that give a smoothed line from a line."""
+def require_grid(geometry: Geometry, scan: str) -> Grid:
     if not isinstance(geometry, Grid):
         raise InputError(
             f"{scan}: surface data cannot be smoothed without their mesh. Smooth them first "
             "(wb_command does), and set clean.smoothing_fwhm_mm: null."
         )
-    sigmas = fwhm_mm / FWHM_PER_SIGMA / np.linalg.norm(geometry.affine[:3, :3], axis=0)
-    return [_gaussian(length, sigma) for length, sigma in zip(geometry.shape, sigmas, strict=True)]
+    return geometry
+
+
+def smoothing_matrices(grid: Grid, fwhm_mm: float) -> list[Matrix]:
+    """For each axis of the file, the weights that give a smoothed line from a line."""
+    sigmas = fwhm_mm / FWHM_PER_SIGMA / np.linalg.norm(grid.affine[:3, :3], axis=0)
+    return [_gaussian(length, sigma) for length, sigma in zip(grid.shape, sigmas, strict=True)]
 
 
 def smooth(volumes: Matrix, matrices: list[Matrix]) -> Matrix:
