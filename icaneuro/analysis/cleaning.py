@@ -66,6 +66,11 @@ def _band(run: Run, clean: Clean) -> tuple[float | None, float | None]:
             f"{run.label}: filtering needs the repetition time, and neither a sidecar nor the "
             "header gives one. Give it in seconds with --tr (`tr` in a config)."
         )
+    if low is not None and not (high or 0) < low < 0.5 / tr:
+        raise InputError(
+            f"{run.label}: clean.low_pass_hz ({low:g}) must lie above the high pass and below "
+            f"{0.5 / tr:g} Hz, the fastest that this run can show. Change it, or set it to null."
+        )
     return high and high * tr, low and low * tr
 
 

@@ -20,8 +20,7 @@ from icaneuro.core.bulk import noise_variances
 from icaneuro.core.components import find_components
 from icaneuro.core.halves import first_half_share, half_axes
 from icaneuro.core.parallel import product
-from icaneuro.core.reliability import SPARE_AXES
-from icaneuro.core.threshold import fit_null, t_to_z
+from icaneuro.core.reliability import half_axes_needed
 
 STRONG_SHARE = 0.2  # of a map's variance that is not noise
 
@@ -46,7 +45,7 @@ def decompose(prepared: Prepared, order: Order, ica: Ica) -> Decomposition:
         return powers * np.einsum("kv,kv,v->k", maps, maps, noise.voxel_sd**2) / noise.total_power
 
     half_scores = [
-        partial(product, half[:, : count + SPARE_AXES].T @ filters, prepared.data)
+        partial(product, half[:, : half_axes_needed(count)].T @ filters, prepared.data)
         for half in half_axes(axes)
     ]
     found = find_components(
@@ -56,10 +55,9 @@ def decompose(prepared: Prepared, order: Order, ica: Ica) -> Decomposition:
     amplitude = mixing.std(axis=0)
     noise_share = found.unmixing**2 @ noise_variances(axes.eigenvalues[:count], axes.bulk.ratio)
     base = with_scores(base, found, first_half_share(mixing), noise_share < 1 - STRONG_SHARE)
-    # A signal that the whole brain shares lifts every map's background, which is not activity.
-    t = found.maps - fit_null(found.maps)[0][:, None]
-    t /= np.sqrt(noise_share, dtype=np.float32)[:, None]
-    z = t_to_z(t, noise.degrees_of_freedom)
+    # An estimated SD gives Student's t, whose variance is a little above 1.
+    t_variance = 1 + 2 / max(noise.degrees_of_freedom - 2, 1)
+    z = found.maps / np.sqrt(noise_share * t_variance, dtype=np.float32)[:, None]
     maps = found.maps
     maps *= amplitude[:, None].astype(np.float32)
     maps *= noise.voxel_sd

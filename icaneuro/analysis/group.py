@@ -29,8 +29,8 @@ from icaneuro.core.group import (
     stream_pca,
 )
 from icaneuro.core.parallel import spread
-from icaneuro.core.reliability import SPARE_AXES
-from icaneuro.core.threshold import fit_null
+from icaneuro.core.reliability import half_axes_needed
+from icaneuro.core.threshold import fit_mixture
 from icaneuro.errors import InputError
 from icaneuro.io.images import read_maps
 from icaneuro.io.result import OrderCurve
@@ -105,8 +105,8 @@ def _evidence(curves: Sequence[Vector], whole: Principal) -> OrderEvidence:
         choices={"auto": order},
     )
     variances = np.append(whole.variances, max(whole.total - whole.variances.sum(), 0))
-    counted = "axes of one half of the subjects stand above the noise in the other half"
-    return OrderEvidence(shown, (min(counts), max(counts)), variances, counted)
+    reason = f"{order} axes of one half of the subjects stand above the noise in the other half."
+    return OrderEvidence(shown, (min(counts), max(counts)), variances, reason)
 
 
 def decompose_group(pooled: Pooled, order: Order, ica: Ica) -> Decomposition:
@@ -124,7 +124,9 @@ def decompose_group(pooled: Pooled, order: Order, ica: Ica) -> Decomposition:
         powers = (np.linalg.inv(unmixing) ** 2).sum(axis=0)
         return powers * np.einsum("kv,kv->k", maps, maps) / maps.shape[1] / whole.total
 
-    half_scores = [partial(np.asarray, half.scores[: count + SPARE_AXES]) for half in pooled.halves]
+    half_scores = [
+        partial(np.asarray, half.scores[: half_axes_needed(count)]) for half in pooled.halves
+    ]
     found = find_components(
         whole.scores[:count], half_scores, variance_of, *solver_of(ica), summary.effective_voxels
     )
@@ -132,8 +134,7 @@ def decompose_group(pooled: Pooled, order: Order, ica: Ica) -> Decomposition:
     sparse = np.array([excess_kurtosis(row) for row in found.maps]) > 1
     base = with_scores(base, found, first / (first + second), sparse)
     # Subjects differ by more than their scanner noise, so the background sets the scale of z.
-    mean, sd = fit_null(found.maps)
-    z = (found.maps - mean[:, None]) / sd[:, None]
+    z = found.maps / fit_mixture(found.maps).null_sd[:, None].astype(np.float32)
     return replace(base, maps=found.maps, z=z, mixing=np.zeros((0, count)))
 
 

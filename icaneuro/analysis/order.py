@@ -8,7 +8,7 @@ from icaneuro.config.model import MAX_ORDER, Order
 from icaneuro.core import criteria
 from icaneuro.core.arrays import Vector
 from icaneuro.core.bulk import MARGIN, settled_count
-from icaneuro.core.noise import NoiseFit
+from icaneuro.core.noise import NoiseFit, slow_sources
 from icaneuro.errors import InputError, RankError
 from icaneuro.io.result import OrderCurve
 
@@ -21,33 +21,36 @@ class OrderEvidence:
     curve: OrderCurve
     interval: tuple[int, int]
     variances: Vector  # of all the principal axes, descending
-    counted: str  # what the automatic order counts
+    reason: str  # for the automatic order
 
 
 def run_evidence(noise: NoiseFit, rank: int) -> OrderEvidence:
     axes, voxels = noise.axes, len(noise.voxel_sd)
     eigenvalues, samples = axes.eigenvalues[:rank], axes.bulk.effective_voxels
     variances = np.linalg.eigvalsh(noise.gram)[::-1].clip(0)
+    slow = slow_sources(axes, voxels)
     choices = {
-        "auto": min(axes.order, rank),
+        "auto": min(axes.order + slow, rank),
         **criteria.information_criteria(eigenvalues, samples),
         "laplace": criteria.laplace(eigenvalues, samples),
         "variance": criteria.variance_fraction(variances, SHOWN_FRACTION),
     }
-    counts = [settled_count(axes.eigenvalues, axes.order, voxels, m * MARGIN) for m in (0, 1, 3)]
+    counts = [settled_count(axes.eigenvalues, axes.order, voxels, m * MARGIN) for m in (0, 1, 2)]
     curve = OrderCurve(
         quantity="eigenvalue, in units of the noise",
         values=[float(f"{value:.5g}") for value in eigenvalues],
         threshold=axes.bulk.threshold(),
         choices=choices,
     )
-    interval = (min(*counts, rank), min(max(counts), rank))
-    return OrderEvidence(curve, interval, variances, "eigenvalues stand above the noise")
+    interval = (min(*counts, rank), min(max(counts) + slow, rank))
+    reason = f"{min(axes.order, rank)} eigenvalues stand above the noise"
+    reason += f", and {slow} more among the slow frequencies." if slow else "."
+    return OrderEvidence(curve, interval, variances, reason)
 
 
 def choose_order(order: Order, evidence: OrderEvidence, rank: int, label: str) -> tuple[int, str]:
     choices, largest = evidence.curve.choices, min(rank, MAX_ORDER)
-    automatic = f"{choices['auto']} {evidence.counted}."
+    automatic = evidence.reason
     if isinstance(order, int):
         if order > rank:
             raise RankError(

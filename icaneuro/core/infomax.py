@@ -6,6 +6,7 @@ both ends, so the likelihood, which costs as much as its gradient, is never eval
 
 from collections import deque
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
@@ -13,6 +14,7 @@ from icaneuro.core.arrays import Matrix, Vector, unit_rows
 from icaneuro.core.sweep import Moments, Solver
 
 MEMORY = 15
+MOST_SWITCHES = 30  # a nearly Gaussian source would otherwise change its density for ever
 LEAST_CURVATURE = 0.01
 LONGEST_STEP = 0.7  # radians, for any one component
 
@@ -32,20 +34,22 @@ class Slope:
         return self.own * gradient + self.mirror * gradient.T
 
 
-def _orthogonal_slope(unmixing: Matrix, moments: Moments, extended: bool) -> Slope:
+def _orthogonal_slope(unmixing: Matrix, moments: Moments, signs: Vector | None) -> Slope:
     g_y = moments.g_x @ unmixing.T
     peakedness = moments.slope - g_y.diagonal()
-    signs = np.copysign(1, peakedness) if extended else np.ones(len(unmixing))
+    if signs is None:
+        signs = np.copysign(1, peakedness)
     g_y *= signs[:, None]
     curvature = np.add.outer(np.abs(peakedness), np.abs(peakedness))
     return Slope(g_y - g_y.T, 1 / np.maximum(curvature, LEAST_CURVATURE), 0.0, signs)
 
 
-def _free_slope(unmixing: Matrix, moments: Moments, extended: bool) -> Slope:
+def _free_slope(unmixing: Matrix, moments: Moments, signs: Vector | None, extended: bool) -> Slope:
     covariance = unmixing @ unmixing.T
-    score_y, slope, signs = moments.g_x @ unmixing.T, moments.slope, np.ones(len(unmixing))
-    if extended:  # the score is y ± tanh(y)
+    score_y, slope = moments.g_x @ unmixing.T, moments.slope
+    if signs is None:
         signs = np.copysign(1, slope * covariance.diagonal() - score_y.diagonal())
+    if extended:  # the score is y ± tanh(y)
         score_y, slope = covariance + signs[:, None] * score_y, 1 + signs * slope
     # Entries (i, j) and (j, i) share the block [[h_ij, 1], [1, h_ji]], made positive definite.
     h = np.outer(slope, covariance.diagonal())
@@ -83,10 +87,12 @@ def infomax(
     start: Matrix, tolerance: float, max_steps: int, *, orthogonal: bool, extended: bool
 ) -> Solver:
     """Needs the moments of tanh. The rows that it returns give sources of unit variance."""
-    slope_at = _orthogonal_slope if orthogonal else _free_slope
+    slope_at = _orthogonal_slope if orthogonal else partial(_free_slope, extended=extended)
+    # Signs are chosen afresh at each step while they are None.
+    signs, switches = None if extended else np.ones(len(start)), 0
     settled = np.sqrt(2 * tolerance)  # 1 - cos(angle) = tolerance
     memory: deque[tuple[Matrix, Matrix, float]] = deque(maxlen=MEMORY)
-    unmixing, here, reach = start, slope_at(start, (yield start), extended), 1.0
+    unmixing, here, reach = start, slope_at(start, (yield start), signs), 1.0
     for _ in range(max_steps):
         direction = _direction(here, memory)
         angle = _angle(direction)
@@ -94,11 +100,13 @@ def infomax(
             return unit_rows(_moved(unmixing, direction)), True
         step = direction * min(reach, LONGEST_STEP / angle)
         trial = _moved(unmixing, step)
-        there = slope_at(trial, (yield trial), extended)
+        there = slope_at(trial, (yield trial), signs)
         before, after = float(np.vdot(here.gradient, step)), float(np.vdot(there.gradient, step))
         if not np.array_equal(here.signs, there.signs):
             memory.clear()  # another density is another loss
-            unmixing, here, reach = trial, there, 1.0
+            unmixing, here, reach, switches = trial, there, 1.0, switches + 1
+            if switches == MOST_SWITCHES:
+                signs = here.signs
             continue
         if after > before:
             memory.append((step, there.gradient - here.gradient, after - before))

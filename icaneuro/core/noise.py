@@ -29,7 +29,7 @@ class Axes:
     power: Vector  # (rank,) of the noise along each wave
     rotation: Matrix  # (rank, rank) from waves to principal axes
     eigenvalues: Vector  # (rank,) descending
-    order: int
+    order: int  # the eigenvalues above the bulk
     bulk: Bulk
 
     @property
@@ -84,6 +84,19 @@ def fit_noise(data: Matrix, basis: Matrix, times: Vector) -> NoiseFit:
 
     axes = _fit_spectrum(fair, _waves(basis, times, _autocorrelation(rough, times)), voxels)
     return NoiseFit(axes, voxel_sd, float(degrees_of_freedom), gram, total_power)
+
+
+def slow_sources(axes: Axes, voxels: int) -> int:
+    """How many more sources stand out among the slowest of the time courses left to the noise.
+
+    BOLD signals are slow, and fewer time courses make a narrower bulk for them to rise above.
+    """
+    rest, eigenvalues = axes.rotation[:, axes.order :], axes.eigenvalues[axes.order :]
+    if axes.order == 0 or len(eigenvalues) < 2 * band.LEAST_RANK:
+        return 0
+    slow = np.linalg.eigh(rest.T * np.arange(axes.rank) @ rest)[1][:, : len(eigenvalues) // 2]
+    among_slow = np.linalg.eigvalsh(slow.T * eigenvalues @ slow)[::-1]
+    return settled_count(among_slow, len(among_slow) // 4, voxels)
 
 
 def _root(variances: Vector) -> Vector:

@@ -13,6 +13,7 @@ from icaneuro.core.restarts import Restarts, consensus
 from icaneuro.core.whitening import whiten
 
 HALF_RESTARTS = 4
+HALF_ROOM, MOST_HALF_ROOM = 0.4, 10
 SPARE_AXES = 16  # of each half, past the order; they show how large r gets by chance
 FALSE_DISCOVERY_RATE = 0.05
 LEAST_ACCURACY = 0.5
@@ -21,7 +22,7 @@ ONE_SIDED_SHARE = 0.8
 
 @dataclass(frozen=True)
 class Half:
-    maps: Matrix  # (at most components, voxels) centred, with unit variance
+    maps: Matrix  # (at most components, voxels) with unit variance
     spare: Matrix  # (n, voxels) the next principal axes
 
 
@@ -33,11 +34,25 @@ class Reliability:
     q_value: Vector
 
 
+def _half_order(order: int) -> int:
+    # With half the data, a weak source spreads past the first `order` principal axes.
+    return order + min(round(HALF_ROOM * order), MOST_HALF_ROOM)
+
+
+def half_axes_needed(order: int) -> int:
+    return _half_order(order) + SPARE_AXES
+
+
 def decompose_half(scores: Matrix, order: int, method: Method, seed: int) -> Half:
-    """ICA of the first `order` of a half's (axes, voxels) principal scores, from random starts."""
-    white = whiten(scores[:order], min(order, len(scores))).scores
-    unmixing = consensus(white, method, Restarts(HALF_RESTARTS, seed), required=False).unmixing
-    return Half(unmixing.astype(white.dtype) @ white, scores[order:].copy())
+    """ICA of a half's (axes, voxels) principal scores, from random starts."""
+    order = min(_half_order(order), len(scores))
+    white = whiten(scores[:order], order)
+    unmixing = consensus(
+        white.scores, method, Restarts(HALF_RESTARTS, seed), required=False
+    ).unmixing
+    return Half(
+        (unmixing @ white.unmixing).astype(scores.dtype) @ scores[:order], scores[order:].copy()
+    )
 
 
 def reliability(maps: Matrix, halves: Sequence[Half], effective_voxels: float) -> Reliability:
@@ -51,12 +66,13 @@ def reliability(maps: Matrix, halves: Sequence[Half], effective_voxels: float) -
                 half.maps[own] * np.sign(r),
                 abs(r),
             )
-    r = np.einsum("kv,kv->k", *matched, dtype=np.float64) / maps.shape[1]
+    r = np.array([correlate(*pair) for pair in matched.swapaxes(0, 1)], float)
     # Halves that agree on some other map say nothing about this one.
     r = np.minimum(r, likeness.min(axis=0)).clip(-1, 1)
     scores = np.arctanh(r.clip(-0.999999, 0.999999)) / _chance_sd(halves, effective_voxels)
     # The matching tried every component of a half, so chance had that many tries.
-    p = np.minimum([len(maps) * erfc(score / np.sqrt(2)) / 2 for score in scores], 1)
+    tries = max(len(half.maps) for half in halves)
+    p = np.minimum([tries * erfc(score / np.sqrt(2)) / 2 for score in scores], 1)
     return Reliability(matched, r, spearman_brown(r), benjamini_hochberg(p))
 
 

@@ -1,4 +1,4 @@
-"""z maps, and their mixture model: a Gaussian for noise, and a gamma for each tail."""
+"""The mixture model of a z map: a Gaussian for noise, and a gamma for each tail."""
 
 from dataclasses import dataclass
 from math import lgamma
@@ -18,7 +18,7 @@ LEAST_TAIL_SHAPE = 3
 # However much of a map is active, no more than 0.5% of its noise passes.
 LEAST_SURVIVING_SDS = 2.81
 
-_log_gamma = np.vectorize(lgamma)
+_log_gamma = np.vectorize(lgamma, otypes=[float])
 
 
 @dataclass(frozen=True)
@@ -39,16 +39,6 @@ class Mixture:
         return kept
 
 
-def t_to_z(t: Matrix, degrees_of_freedom: float) -> Matrix:
-    """The normal deviate with the same tail area, by Wallace's approximation."""
-    scale = max(degrees_of_freedom - 0.5, 0.5)
-    z = np.square(t)
-    z /= degrees_of_freedom
-    np.log1p(z, out=z)
-    z *= scale
-    return np.copysign(np.sqrt(z, out=z), t, out=z)
-
-
 def fit_mixture(z: Matrix) -> Mixture:
     """Fit each row of (components, voxels) values."""
     sample = z[:, :: z.shape[1] // 10_000 + 1]
@@ -66,12 +56,6 @@ def fit_mixture(z: Matrix) -> Mixture:
     for row in range(len(z)):
         probability[row] = active[row].astype(z.dtype)[bins(row)]
     return Mixture(median + scale * mean, scale * sd, probability)
-
-
-def fit_null(maps: Matrix) -> tuple[Vector, Vector]:
-    """The mean and SD of each map's background."""
-    mixture = fit_mixture(maps[:, :: maps.shape[1] // 50_000 + 1])
-    return mixture.null_mean.astype(maps.dtype), mixture.null_sd.astype(maps.dtype)
 
 
 def _moments(weights: Matrix, values: Matrix) -> tuple[Matrix, Matrix, Matrix]:
