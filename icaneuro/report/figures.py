@@ -15,8 +15,10 @@ from icaneuro.io.files import atomic
 from icaneuro.io.result import Result
 from icaneuro.report.plots import records
 from icaneuro.report.scene import Scene, find_scene, subdivided
+from icaneuro.report.words import unit
 
 DPI = 300
+COLOURS = "cold_hot"  # nilearn's; warm and blue, as in the viewer
 COLUMNS, ROWS = 2, 5
 PANEL_INCHES = (3.6, 1.6)
 MOST_TICKS = 40
@@ -33,14 +35,17 @@ def write_figures(result: Result, options: Report, stem: Path) -> list[Path]:
     for page, start in enumerate(range(0, len(components), COLUMNS * ROWS), 1):
         shown = components[start : start + COLUMNS * ROWS]
         rows = -(-len(shown) // COLUMNS)
-        figure = Figure((COLUMNS * PANEL_INCHES[0], rows * PANEL_INCHES[1]))
+        figure = Figure((COLUMNS * PANEL_INCHES[0], rows * PANEL_INCHES[1]), facecolor="black")
         for place, component in enumerate(shown):
             row, column = divmod(place, COLUMNS)
             left, top = (column + 0.02) / COLUMNS, 1 - (row + 0.16) / rows
             values = scene.at_sites(result.space.spread(result.thresholded[start + place]), 0)
             draw = _draw_surfaces if scene.meshes else _draw_planes
             draw(figure, (left, top - 0.8 / rows, 0.92 / COLUMNS, 0.8 / rows), scene, values)
-            figure.text(left, top + 0.03 / rows, _title(component), size=7)
+            if values.any():
+                figure.axes[-1].tick_params(labelsize=5, length=2, pad=1, colors="white")
+                figure.axes[-1].set_title(unit(result.summary), size=6, pad=3, color="white")
+            figure.text(left, top + 0.03 / rows, _title(component), size=7, color="white")
         for extension in options.figures:
             paths.append(_save(figure, stem.with_name(f"{stem.name}-{page:02d}.{extension}")))
     return paths
@@ -67,18 +72,17 @@ def _draw_planes(figure: Any, place: tuple[float, ...], scene: Scene, values: Ve
             nib.Nifti1Image(scene.background, subdivided(scene.box, scene.background.shape).affine),
             cut_coords=scene.box.coordinates(np.array([peak]))[0],
             axes=figure.add_axes(place),
-            black_bg=False,
-            dim=-0.3,
+            black_bg=True,
+            dim=False,
+            cmap=COLOURS,
             annotate=False,
             draw_cross=False,
             colorbar=bool(values.any()),
-            cbar_tick_format="%.0f",
+            cbar_tick_format="%.3g",
             symmetric_cbar=True,
             resampling_interpolation="nearest",
         )
     display.annotate(size=5)
-    if values.any():
-        _label_colour_bar(figure.axes[-1])
 
 
 def _draw_surfaces(figure: Any, place: tuple[float, ...], scene: Scene, values: Vector) -> None:
@@ -92,14 +96,14 @@ def _draw_surfaces(figure: Any, place: tuple[float, ...], scene: Scene, values: 
     for column, (index, view) in enumerate(views):
         mesh = scene.meshes[index]
         box = (left + 0.235 * width * column, bottom, 0.235 * width, height)
-        axes = figure.add_axes(box, projection="3d", rasterized=True)
+        axes = figure.add_axes(box, projection="3d", facecolor="black", rasterized=True)
         plot_surf(
             (mesh.points, mesh.faces),
             values[scene.first_sites()[index] :][: len(mesh.points)],
             bg_map=mesh.sulci,
             hemi=mesh.side,
             view=view,
-            cmap="RdBu_r",
+            cmap=COLOURS,
             threshold=1e-6,
             vmin=-limit,
             vmax=limit,
@@ -107,15 +111,11 @@ def _draw_surfaces(figure: Any, place: tuple[float, ...], scene: Scene, values: 
             axes=axes,
             figure=figure,
         )
-        figure.text(box[0] + box[2] / 2, bottom, f"{mesh.side} {view}", size=5, ha="center")
-    bar = figure.add_axes((left + 0.96 * width, bottom + 0.1 * height, 0.02 * width, 0.8 * height))
-    figure.colorbar(ScalarMappable(Normalize(-limit, limit), "RdBu_r"), bar)
-    _label_colour_bar(bar)
-
-
-def _label_colour_bar(bar: Any) -> None:
-    bar.tick_params(labelsize=5, length=2, pad=1)
-    bar.set_title("z", size=6, pad=3)
+        caption = f"{mesh.side} {view}"
+        figure.text(box[0] + box[2] / 2, bottom, caption, size=5, ha="center", color="white")
+    if values.any():
+        bar = (left + 0.96 * width, bottom + 0.1 * height, 0.02 * width, 0.8 * height)
+        figure.colorbar(ScalarMappable(Normalize(-limit, limit), COLOURS), figure.add_axes(bar))
 
 
 def comparison_figure(

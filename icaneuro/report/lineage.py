@@ -48,5 +48,4 @@ def diagram(table: Table) -> dict[str, Any]:
             order: Counter(row["fate"] for row in rows if row["order"] == order)
             for order in orders[:-1]
         },
-        "rows": rows,
     }

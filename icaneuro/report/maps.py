@@ -25,7 +25,7 @@ class Detail:
 
     def describe(self, has_halves: bool) -> str:
         losses = [
-            self.step > 0.25 and f"z below the saved threshold is rounded to {self.step:g}",
+            self.step > 0.25 and f"z below the saved threshold is rounded to about {self.step:g}",
             self.stride > 1 and f"maps show one voxel in {self.stride} along each axis",
             has_halves
             and self.halves_stride > 1

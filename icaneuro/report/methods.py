@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import icaneuro
 from icaneuro.config.model import Clean, Config, Ica
 from icaneuro.io.result import Result, Summary
-from icaneuro.report.words import counted, verdict_counts
+from icaneuro.report.words import counted, extent, halved, verdict_counts
 
 CRITERIA = {
     "aic": "Akaike's information criterion",
@@ -31,7 +31,13 @@ def methods(result: Result) -> str:
 def _sentences(result: Result, config: Config) -> Iterator[str]:
     summary = result.summary
     data = "The run was" if summary.kind == "run" else "The runs were"
-    yield f"{data} analysed with icaneuro {icaneuro.__version__} in {summary.voxels:,} voxels."
+    yield f"{data} analysed with icaneuro {icaneuro.__version__} in {extent(result)}."
+    if "denoise" in summary.settings:
+        source = "by fixed rules" if config.denoise.labels == "suggested" else "in label files"
+        yield (
+            f"Beforehand, each run's own components that were marked as noise {source} were "
+            f"removed by {config.denoise.mode} regression."
+        )
     yield from _cleaning(summary, config.clean)
     if summary.kind == "projection":
         yield f"No decomposition was made: {counted(summary.order, 'given map')} took its place."
@@ -42,7 +48,7 @@ def _sentences(result: Result, config: Config) -> Iterator[str]:
     if summary.kind != "projection":
         yield from _decomposition(summary, config.ica)
         yield from _reliability(result)
-    yield _threshold(config)
+        yield _threshold(config)
     if summary.kind != "run":
         method = SUBJECT_MAPS[config.group.subject_maps]
         yield f"Each run's maps and time courses were estimated by {method}."
@@ -117,10 +123,10 @@ def _decomposition(summary: Summary, ica: Ica) -> Iterator[str]:
 
 
 def _reliability(result: Result) -> Iterator[str]:
-    halves = "of the run" if result.summary.kind == "run" else "of the subjects"
     yield (
-        f"Two halves {halves} were decomposed on their own and matched to the full result. A "
-        "component's reproducibility was the correlation r between its two halves' maps, and its "
+        f"Two halves of the {halved(result)} were decomposed on their own and matched to the full "
+        "result. A component's reproducibility r was the correlation between its two halves' maps, "
+        "or that of either with the full map if lower, and its "
         "expected accuracy was the square root of 2r / (1 + r) (Spearman, 1910; Brown, 1910). "
         "Reproducibility was tested against chance with the false discovery rate held over "
         "components (Benjamini and Hochberg, 1995)."

@@ -12,7 +12,8 @@ from icaneuro.core.arrays import Flags, Indices, Vector
 # the threshold removed. Then come LEVELS positive and LEVELS negative sizes in a geometric series.
 # So the code itself says whether a voxel was kept, and rounding moves none across the threshold.
 ZERO, KEPT, LEVELS = 31, 64, 96
-SMALLEST_SIZE = 0.1  # a geometric series cannot start at 0
+SPAN = 1000  # of the series at most, since it cannot start at 0
+USUAL_REACH = 3  # of z below a threshold
 
 
 def pack(values: Vector, dtype: Any) -> str:
@@ -26,18 +27,19 @@ def pack_differences(values: Indices) -> str:
 
 
 def pack_map(values: Vector, kept: Flags, step: float) -> dict[str, Any]:
-    """A map whose voxels below the threshold are rounded to `step`, or more if they need it."""
+    """A map whose voxels below the threshold are rounded to about `step`."""
     places = np.flatnonzero(kept)
     rest = values.astype(np.float32)
     strong, rest[places] = rest[places], 0
     reach = float(max(rest.max(), -rest.min()))
-    step = max(step, reach / ZERO)
+    # Given maps come in any unit, and small ones need small steps.
+    step = max(step * min(reach / USUAL_REACH, 1), reach / ZERO) or step
     rest /= step
     rest += ZERO + 0.5
     codes = rest.astype(np.uint8)
 
-    sizes = np.abs(strong).clip(SMALLEST_SIZE)
-    least = float(sizes.min()) if len(sizes) else max(reach, SMALLEST_SIZE)
+    sizes = np.abs(strong).clip(np.abs(strong).max(initial=0) / SPAN)
+    least = float(sizes.min()) if len(sizes) else reach or 1
     most = max(float(sizes.max(initial=0)), 1.01 * least)
     levels = np.rint((LEVELS - 1) * np.log(sizes / least) / np.log(most / least))
     codes[places] = KEPT + levels + LEVELS * (strong < 0)
@@ -46,8 +48,8 @@ def pack_map(values: Vector, kept: Flags, step: float) -> dict[str, Any]:
         "step": step,
         "least": least,
         "most": most,
-        "above": rounded(strong[strong > 0].min(initial=np.inf), 3),
-        "below": rounded(strong[strong < 0].max(initial=-np.inf), 3),
+        "above": rounded(strong[strong > 0].min(initial=np.inf), 9),
+        "below": rounded(strong[strong < 0].max(initial=-np.inf), 9),
     }
 
 

@@ -10,6 +10,7 @@ import jinja2
 import yaml
 
 import icaneuro
+from icaneuro.analysis.order import SHOWN_FRACTION
 from icaneuro.config.model import Report
 from icaneuro.io.result import Result, Summary, Table
 from icaneuro.io.results import fingerprint
@@ -28,7 +29,6 @@ MARKUP_BYTES_PER_ROW = 500  # of a table that the template writes
 def render(result: Result, options: Report, lineage: Table | None = None) -> str:
     """One result as a page that needs no other file and no network."""
     summary, paragraph = result.summary, methods(result)
-    runs = result.subjects.runs if result.subjects else None
     data, notes = _data(result, options)
     return _page(
         "report.html",
@@ -38,9 +38,11 @@ def render(result: Result, options: Report, lineage: Table | None = None) -> str
         data=data,
         data_json=_script_safe_json(data),
         notes=notes,
-        analysed=words.analysed(summary, runs),
-        runs=plots.records(runs or {}),
+        analysed=words.analysed(result),
+        runs=plots.records(result.subjects.runs) if result.subjects else [],
         lineage=diagram(lineage) if lineage else None,
+        halved=words.halved(result),
+        shown_fraction=SHOWN_FRACTION,
         half_threshold=HALF_THRESHOLD,
         methods=paragraph,
         references=cited_in(paragraph),
@@ -61,13 +63,13 @@ def overview(
 
 def _data(result: Result, options: Report) -> tuple[dict[str, Any], list[str]]:
     """What the scripts draw, and notes on how the maps are shown."""
-    summary = result.summary
+    summary, halved = result.summary, words.halved(result)
     data: dict[str, Any] = {
         "order": plots.order(summary),
         "components": [
             row
-            | {"explanation": words.explanation(row, summary.kind)}
-            | {"suggestion": words.suggestion(row)}
+            | {"explanation": words.explanation(row, halved)}
+            | {"suggestion": words.suggestion(row) if summary.kind != "projection" else []}
             for row in plots.records(result.metrics)
         ],
         "codes": {"zero": packing.ZERO, "kept": packing.KEPT, "levels": packing.LEVELS},
@@ -80,6 +82,7 @@ def _data(result: Result, options: Report) -> tuple[dict[str, Any], list[str]]:
         # A comma in the first line would make FSL read it as a component's row.
         "label_folder": f"{name.replace(',', '_')}.ica",
         "label_file": f"{name}_desc-{data['fingerprint']}_labels.txt",
+        "unit": words.unit(summary),
         "converged_restarts": summary.converged_restarts,
         "series": plots.series(result),
         "clusters": result.clusters and plots.clusters(result.clusters),

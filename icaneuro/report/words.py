@@ -3,9 +3,12 @@
 from collections import Counter
 from typing import Any
 
-from icaneuro.io.result import Summary, Table
+from icaneuro.config.text import listing
+from icaneuro.io.geometry import Grayordinates, Grid, Hemispheres
+from icaneuro.io.result import Result, Summary, Table
 
 VERDICTS = ("reliable", "uncertain", "unreliable")
+LOCATIONS = {Grid: "voxels", Grayordinates: "grayordinates", Hemispheres: "vertices"}
 ONE_HALF = ("first half", "second half")
 # FSLeyes' names, which its users and FIX expect in a label file.
 NOISE_KINDS = ["Movement", "Cardiac", "Respiratory", "White matter", "MRI", "Non-brain"]
@@ -33,10 +36,13 @@ def headline(summary: Summary, metrics: Table) -> str:
     return f"{reliable or 'None'} of {order} components {'is' if reliable < 2 else 'are'} reliable"
 
 
-def analysed(summary: Summary, runs: Table | None) -> str:
-    what = "One run"
-    if runs is not None:
-        what = counted(len(runs["run"]), "run")
+def extent(result: Result) -> str:
+    return f"{result.summary.voxels:,} {LOCATIONS[type(result.space.geometry)]}"
+
+
+def analysed(result: Result) -> str:
+    summary = result.summary
+    what = counted(len(result.subjects.presence), "run") if result.subjects else "One run"
     tr = f", {summary.repetition_time:g} s apart" if summary.repetition_time else ""
     dropped, censored = summary.dropped_volumes, len(summary.censored_volumes)
     lost = [
@@ -45,31 +51,45 @@ def analysed(summary: Summary, runs: Table | None) -> str:
         summary.left_out_voxels and f"{counted(summary.left_out_voxels, 'voxel')} left out",
     ]
     losses = ", ".join(part for part in lost if part)
-    return f"{what}: {summary.volumes:,} volumes{tr}, of {summary.voxels:,} voxels." + (
+    return f"{what}: {summary.volumes:,} volumes{tr}, of {extent(result)}." + (
         f" {losses}." if losses else ""
     )
 
 
 def attention(summary: Summary, metrics: Table) -> list[str]:
     """The analysis's own warnings, then what the verdicts alone would hide."""
-    one_half = sum(shown in ONE_HALF for shown in metrics.get("shown_in", ()))
-    if one_half == 0:
+    shown = zip(metrics["component"], metrics["shown_in"], strict=True)
+    one_half = [name for name, where in shown if where in ONE_HALF]
+    if not one_half:
         return summary.warnings
-    verb = "shows" if one_half == 1 else "show"
-    cause = "a single event does" if summary.kind == "run" else "one that few subjects have does"
-    note = f"{counted(one_half, 'component')} {verb} in one half of the data only, as {cause}."
+    verb = "shows" if len(one_half) == 1 else "show"
+    cause = "a single event" if summary.kind == "run" else "a trait of a few runs"
+    note = f"{listing(one_half)} {verb} in one half of the data only, like {cause}."
     return [*summary.warnings, note]
 
 
-def explanation(component: dict[str, Any], kind: str) -> str:
+def unit(summary: Summary) -> str:
+    """Given maps keep the unit that they came in."""
+    return "value" if summary.kind == "projection" else "z"
+
+
+def halved(result: Result) -> str:
+    """What the halves are halves of."""
+    if result.subjects is None:
+        return "run"
+    return "subjects" if len(set(result.subjects.runs["subject"])) > 1 else "runs"
+
+
+def explanation(component: dict[str, Any], whole: str) -> str:
     """Why a component has its verdict, and what the verdict does not say."""
-    halves = "halves of the run" if kind == "run" else "halves of the subjects"
+    halves = f"halves of the {whole}"
     verdict, shown_in = component.get("verdict"), component.get("shown_in")
     if verdict == "reliable":
-        return f"Both {halves} find this map on their own. An artefact can do that too."
+        accuracy = f"expected accuracy {component['expected_accuracy']:.2f}"
+        return f"The {halves} agree on this map, with {accuracy}. An artefact can do that too."
     if verdict == "uncertain" and shown_in in ONE_HALF:
-        cause = "a head jerk or a spike would be" if kind == "run" else "few subjects may have it"
-        return f"Strong, but in the {shown_in} only: {cause}."
+        cause = "a head jerk or a spike" if whole == "run" else f"a trait of a few {whole}"
+        return f"Strong, but in the {shown_in} only, like {cause}. That cannot be reproduced."
     if verdict == "uncertain":
         return f"The {halves} agree better than chance, but too weakly to trust the map's detail."
     if verdict == "unreliable":

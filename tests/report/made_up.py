@@ -112,6 +112,7 @@ def as_group(result):
     correlation = np.array([np.full((order, order), r) for r in (0.1, 0.5, 0.9)])
     runs = {
         "run": np.array([f"sub-0{number}/func/sub-0{number}" for number in (1, 2, 3)]),
+        "subject": np.array(["01", "02", "03"]),
         "volumes": np.full(3, VOLUMES // 3),
         "repetition_time": np.full(3, 2.0),
         "coverage": np.array([1, 1, 0.7]),

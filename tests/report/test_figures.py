@@ -4,8 +4,9 @@ import numpy as np
 from PIL import Image
 
 from icaneuro.config.model import Report
+from icaneuro.io.geometry import Grid, Space
 from icaneuro.report.figures import comparison_figure, write_figures
-from tests.report.made_up import made_up
+from tests.report.made_up import made_up, with_maps
 
 
 def test_figures_show_each_component_in_each_format(tmp_path):
@@ -17,6 +18,13 @@ def test_figures_show_each_component_in_each_format(tmp_path):
     assert "IC_001, $x^$ &lt;b&gt;, reliable, r = 0.71" in svg.read_text()
     first, second = np.array_split(np.ptp(np.asarray(Image.open(png))[..., :3], axis=2) > 30, 2, 1)
     assert first.any() and not second.any()
+
+
+def test_a_single_slice_without_contrast_has_a_figure(tmp_path):
+    grid = Grid((16, 16, 1), np.diag([4.0, 4, 4, 1]))
+    result = with_maps(Space.whole(grid), np.full((1, grid.size), 2, np.float32))
+    (path,) = write_figures(result, Report(figures=["png"]), tmp_path / "figure")
+    assert (np.ptp(np.asarray(Image.open(path))[:, :800, :3], axis=2) > 30).any()
 
 
 def test_no_figure_is_written_unasked_or_of_nothing(tmp_path):

@@ -16,6 +16,7 @@ CASES = [
     ({"ica": {"algorithm": "extended-infomax", "orthogonal": False}}, ["Lee"], ["orthogonal"]),
     ({"ica": {"resampling": "bootstrap", "seed": 7}}, ["bootstrap", "seed 7"], ["random starts"]),
     ({"clean": {"high_pass_hz": None, "smoothing_fwhm_mm": 6}}, ["6 mm FWHM"], ["Hz"]),
+    ({"denoise": {"mode": "aggressive"}}, ["label files", "aggressive regression"], ["rules"]),
 ]
 
 

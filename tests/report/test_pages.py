@@ -22,7 +22,7 @@ def test_the_top_gives_the_verdicts_the_order_and_what_needs_attention(show):
     page = show(amended(made_up(), warnings=["The head moved a lot."]))
     assert page.inner_text("h1") == "2 of 4 components are reliable"
     top = page.inner_text("#summary")
-    for fact in ("4 eigenvalues lie above", "8 of 10 converged", "moved a lot", "in one half"):
+    for fact in ("4 eigenvalues lie above", "8 of 10 converged", "moved a lot", "IC_003 shows"):
         assert fact in top
     assert "The other 2 did not" in page.inner_text("#restarts")
     plot = page.locator("#order-plot text").all_text_contents()
@@ -111,10 +111,13 @@ def test_given_maps_have_no_verdicts(show):
     result = as_group(made_up())
     scores = dict.fromkeys(["stability", "reproducibility"], np.full(4, np.nan))
     metrics = {"component": result.metrics["component"], "verdict": np.full(4, "")} | scores
-    result = replace(result, metrics=metrics, halves=None, clusters=None)
+    metrics["shown_in"] = metrics["verdict"]
+    small = {"z": result.z / 1000, "thresholded": result.thresholded / 1000}
+    result = replace(result, metrics=metrics, halves=None, clusters=None, **small)
     page = show(amended(result, kind="projection", order_curve=None))
     assert page.inner_text("h1") == "4 given maps, projected onto the data"
     assert "reliable" not in page.inner_text("main")
+    assert page.inner_text("#value") == f"value ≈ {result.z[0].max():.3f}"
     assert coloured(page.locator("#axial canvas")).any()
 
 

@@ -93,6 +93,8 @@ def test_the_viewer_starts_with_the_thresholded_file_and_the_slider_goes_below_i
     page.locator("#threshold").fill("1.5")
     clear = np.abs(np.abs(z[0]) - 1.5) > 0.15
     assert (shown() == (np.abs(z[0]) > 1.5))[clear].all()
+    page.keyboard.press("+")
+    assert page.inner_text("#threshold-text") == "|z| ≥ 2.0"
     page.click("#saved-threshold")
     assert (shown() == saved[0]).all()
 

@@ -19,7 +19,9 @@ function chart(box, draw) {
   const redraw = () => {
     const [width, height] = [box.clientWidth, box.clientHeight];
     if (width === 0) return;
-    box.replaceChildren(svg("svg", { viewBox: `0 0 ${width} ${height}` }, draw(width, height).flat(3)));
+    box.replaceChildren(
+      svg("svg", { viewBox: `0 0 ${width} ${height}` }, draw(width, height).flat(3)),
+    );
   };
   new ResizeObserver(redraw).observe(box);
   return redraw;
@@ -37,7 +39,10 @@ function rectangle(x1, y1, x2, y2, style) {
 function bottomAxis(x, y, values, title) {
   return [
     line(x.start, y, x.end, y, "axis"),
-    values.map((value) => [line(x(value), y, x(value), y + 3, "axis"), text(x(value), y + 14, value, "middle")]),
+    values.map((value) => [
+      line(x(value), y, x(value), y + 3, "axis"),
+      text(x(value), y + 14, value, "middle"),
+    ]),
     text((x.start + x.end) / 2, y + 28, title, "middle title"),
   ];
 }
@@ -67,23 +72,51 @@ function mark(x, y, verdict, attributes, words) {
   const diamond = "M0-5.5L5.5 0L0 5.5L-5.5 0Z";
   const circle = "M-4 0a4 4 0 1 0 8 0a4 4 0 1 0-8 0";
   const d = verdict === "uncertain" ? diamond : circle;
-  return svg("path", { d, transform: `translate(${x} ${y})`, class: `mark ${verdict}`, ...attributes }, tip(words));
+  return svg(
+    "path",
+    { d, transform: `translate(${x} ${y})`, class: `mark ${verdict}`, ...attributes },
+    tip(words),
+  );
 }
 
 function blend(stops, fraction) {
   const place = clamp(fraction, 0, 1) * (stops.length - 1);
   const below = Math.min(Math.floor(place), stops.length - 2);
-  return stops[below].map((low, channel) => Math.round(low + (stops[below + 1][channel] - low) * (place - below)));
+  return stops[below].map((low, channel) =>
+    Math.round(low + (stops[below + 1][channel] - low) * (place - below)),
+  );
 }
 
-const BLUES = [[247, 249, 251], [150, 196, 224], [0, 114, 178], [8, 38, 74]];
-const DIVERGING = [[8, 60, 120], [84, 158, 208], [250, 250, 248], [236, 146, 70], [140, 45, 4]];
+const BLUES = [
+  [247, 249, 251],
+  [150, 196, 224],
+  [0, 114, 178],
+  [8, 38, 74],
+];
+const DIVERGING = [
+  [8, 60, 120],
+  [84, 158, 208],
+  [250, 250, 248],
+  [236, 146, 70],
+  [140, 45, 4],
+];
 
 function colourImage(rows, colour, x, y, width, height) {
   const canvas = html("canvas", { width: rows[0].length, height: rows.length });
-  const pixels = rows.flatMap((row) => row.flatMap((value) => (known(value) ? [...colour(value), 255] : [0, 0, 0, 0])));
-  canvas.getContext("2d").putImageData(new ImageData(Uint8ClampedArray.from(pixels), canvas.width), 0, 0);
-  return svg("image", { href: canvas.toDataURL(), x, y, width, height, preserveAspectRatio: "none" });
+  const pixels = rows.flatMap((row) =>
+    row.flatMap((value) => (known(value) ? [...colour(value), 255] : [0, 0, 0, 0])),
+  );
+  canvas
+    .getContext("2d")
+    .putImageData(new ImageData(Uint8ClampedArray.from(pixels), canvas.width), 0, 0);
+  return svg("image", {
+    href: canvas.toDataURL(),
+    x,
+    y,
+    width,
+    height,
+    preserveAspectRatio: "none",
+  });
 }
 
 // Columns are components. `describe(row, column)` words the cell under the pointer.
@@ -94,7 +127,10 @@ function heatMap(width, height, { rows, limits: [low, high], stops, rowTitle, de
   const cell = ({ target, clientX, clientY }) => {
     const box = target.getBoundingClientRect();
     const place = (fraction, count) => clamp(Math.floor(fraction * count), 0, count - 1);
-    return [place((clientY - box.top) / box.height, rows.length), place((clientX - box.left) / box.width, rows[0].length)];
+    return [
+      place((clientY - box.top) / box.height, rows.length),
+      place((clientX - box.left) / box.width, rows[0].length),
+    ];
   };
   const words = tip("");
   const image = colourImage(rows, colour, x.start, y.start, x.end - x.start, y.end - y.start);
@@ -110,6 +146,8 @@ function heatMap(width, height, { rows, limits: [low, high], stops, rowTitle, de
     fill(image, events, [words]),
     bottomAxis(x, y.end, ticks(1, rows[0].length, width / 50, 1), "component"),
     colourImage(key, colour, x.end + 10, y.start, 8, y.end - y.start),
-    [low, (low + high) / 2, high].map((value) => text(x.end + 22, keyY(value) + 3.5, fixed(value, 1))),
+    [low, (low + high) / 2, high].map((value) =>
+      text(x.end + 22, keyY(value) + 3.5, fixed(value, 1)),
+    ),
   ];
 }

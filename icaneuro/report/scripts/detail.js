@@ -5,6 +5,7 @@ const FORMATS = {
   whole: (value) => fixed(value, 0),
   tenths: (value) => fixed(value, 1),
   text: (value) => value ?? "",
+  flag: (value) => (value ? "yes" : "no"),
   percent,
   chance,
 };
@@ -25,7 +26,7 @@ function drawDetail() {
   const peak = peakText(component);
   const facts = [
     known(network) && `${network} (match ${fixed(network_match)})`,
-    peak && `peak z ${fixed(peak_stat, 1)} at ${peak} mm`,
+    peak && `peak ${data.unit} ${fixed(peak_stat, peak_stat < 2 ? 3 : 1)} at ${peak} mm`,
   ];
   find("place").textContent = facts.filter(Boolean).join(" · ");
 }

@@ -38,10 +38,14 @@ function labelSelected(names) {
 }
 
 function saveLabels() {
-  const href = URL.createObjectURL(new Blob([formatLabelFile(state.labels)], { type: "text/plain" }));
+  const href = URL.createObjectURL(
+    new Blob([formatLabelFile(state.labels)], { type: "text/plain" }),
+  );
   html("a", { href, download: data.label_file }).click();
   const missing = state.labels.filter((names) => names.length === 0).length;
-  say(`Saving ${data.label_file}.${missing ? ` Components without a label (${missing}) are written as Unknown, which denoising keeps.` : ""}`);
+  say(
+    `Saving ${data.label_file}.${missing ? ` Components without a label (${missing}) are written as Unknown, which denoising keeps.` : ""}`,
+  );
 }
 
 async function loadLabels({ target }) {
@@ -50,7 +54,9 @@ async function loadLabels({ target }) {
   try {
     const { labels, proven } = parseLabelFile(file.name, await file.text());
     relabel(labels);
-    say(`Loaded ${file.name}.${proven ? "" : " It does not say which decomposition it was made for, so check that it is this one. Z undoes."}`);
+    say(
+      `Loaded ${file.name}.${proven ? "" : " It does not say which decomposition it was made for, so check that it is this one. Z undoes."}`,
+    );
   } catch (error) {
     say(`${file.name} was not loaded: ${error.message}`, true);
   }
@@ -61,13 +67,18 @@ function drawLabels() {
   const current = state.labels[state.selected];
   for (const button of document.querySelectorAll("[data-label]")) {
     const { label, group } = button.dataset;
-    button.ariaPressed = group ? classOf(current) === group : current.some((name) => name.toLowerCase() === label.toLowerCase());
+    button.ariaPressed = group
+      ? classOf(current) === group
+      : current.some((name) => name.toLowerCase() === label.toLowerCase());
   }
   const done = state.labels.filter((names) => names.length).length;
   find("progress").textContent = `${done} of ${components.length} labelled`;
   find("undo").disabled = earlierStates.length === 0;
   const { suggestion } = components[state.selected];
-  if (find("suggestion")) find("suggestion").textContent = suggestion.length ? shortLabel(suggestion).toLowerCase() : "none";
+  if (find("suggestion"))
+    find("suggestion").textContent = suggestion.length
+      ? shortLabel(suggestion)
+      : "none";
 }
 
 function startLabels() {
@@ -81,9 +92,13 @@ function startLabels() {
   find("save").onclick = saveLabels;
   find("load").onclick = () => find("label-file").click();
   find("label-file").onchange = loadLabels;
-  find("accept")?.addEventListener("click", () => labelSelected(components[state.selected].suggestion));
+  find("accept")?.addEventListener("click", () =>
+    labelSelected(components[state.selected].suggestion),
+  );
   find("accept-all")?.addEventListener("click", () => {
-    relabel(state.labels.map((names, index) => (names.length ? names : components[index].suggestion)));
+    relabel(
+      state.labels.map((names, index) => (names.length ? names : components[index].suggestion)),
+    );
   });
   follow(["labels", "selected"], drawLabels);
 }

@@ -1,8 +1,16 @@
 // Unpacking maps (see packing.py) and painting them on pictures.
 // A picture is {width, height, sites, grey}: each pixel's voxel or vertex (-1 for none) and shade.
 
-const WARM = [[205, 55, 20], [250, 150, 20], [255, 245, 150]];
-const COOL = [[40, 90, 220], [60, 175, 240], [200, 250, 255]];
+const WARM = [
+  [205, 55, 20],
+  [250, 150, 20],
+  [255, 245, 150],
+];
+const COOL = [
+  [40, 90, 220],
+  [60, 175, 240],
+  [200, 250, 255],
+];
 const BACKDROP = 14;
 const { zero: ZERO, kept: KEPT, levels: LEVELS } = data.codes;
 
@@ -37,14 +45,18 @@ function valueAt(map, site) {
 }
 
 function colourOf(value, floor, top) {
-  return blend(value > 0 ? WARM : COOL, (Math.abs(value) - floor) / Math.max(top - floor, 1e-6));
+  return blend(
+    value > 0 ? WARM : COOL,
+    (Math.abs(value) - floor) / Math.max(top - floor, Number.EPSILON),
+  );
 }
 
 // Each code's colour, or null if it is hidden.
 function palette(map, threshold = null) {
   return range(256).map((code) => {
     const value = valueOf(code, map);
-    const shown = threshold === null ? code >= KEPT : value !== 0 && Math.abs(value) >= threshold - 1e-6;
+    const shown =
+      threshold === null ? code >= KEPT : value !== 0 && Math.abs(value) >= threshold * 0.999999;
     return shown ? colourOf(value, threshold ?? map.least, map.most) : null;
   });
 }
@@ -66,16 +78,30 @@ function paint(canvas, { width, height, sites, grey }, { codes, lookup }, colour
 }
 
 function blankPicture(width, height) {
-  return { width, height, sites: new Int32Array(width * height).fill(-1), grey: new Uint8Array(width * height) };
+  return {
+    width,
+    height,
+    sites: new Int32Array(width * height).fill(-1),
+    grey: new Uint8Array(width * height),
+  };
 }
 
 // Gives a row of pictures one height, by sharing out the width as their shapes do.
 function frame(picture, ...children) {
   const shape = picture.width / picture.height;
-  const letters = Object.entries(picture.letters ?? {}).map(([side, words]) => html("span", { class: `letter ${side}` }, words));
-  return html("div", { class: "frame", style: `flex-grow: ${100 * shape}; --shape: ${shape}` }, ...children, letters);
+  const letters = Object.entries(picture.letters ?? {}).map(([side, words]) =>
+    html("span", { class: `letter ${side}` }, words),
+  );
+  return html(
+    "div",
+    { class: "frame", style: `flex-grow: ${100 * shape}; --shape: ${shape}` },
+    ...children,
+    letters,
+  );
 }
 
 function paintRow(box, pictures, map, colours) {
-  box.replaceChildren(...pictures.map((picture) => frame(picture, paint(html("canvas"), picture, map, colours))));
+  box.replaceChildren(
+    ...pictures.map((picture) => frame(picture, paint(html("canvas"), picture, map, colours))),
+  );
 }

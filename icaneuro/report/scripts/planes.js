@@ -42,7 +42,8 @@ async function openVolume({ shape, affine, voxel_mm, zoom, background }) {
     for (const row of rows) {
       for (const column of columns) {
         drawn.sites[pixel] = slice * strides[through] + row.site + column.site;
-        drawn.grey[pixel++] = along(row.before, column) * (1 - row.weight) + along(row.after, column) * row.weight;
+        drawn.grey[pixel++] =
+          along(row.before, column) * (1 - row.weight) + along(row.after, column) * row.weight;
       }
     }
     return { ...drawn, plane, letters: plane.letters };
@@ -53,13 +54,18 @@ async function openVolume({ shape, affine, voxel_mm, zoom, background }) {
     const inSlice = (slice) => values.subarray(slice * strides[2], (slice + 1) * strides[2]);
     const filled = range(shape[2]).filter((slice) => inSlice(slice).some((value) => value > empty));
     const count = Math.min(STACK_SLICES, filled.length);
-    const slices = range(count).map((step) => filled[Math.floor(((step + 0.5) * filled.length) / count)]);
+    const slices = range(count).map(
+      (step) => filled[Math.floor(((step + 0.5) * filled.length) / count)],
+    );
     return slices.map((slice) => ({ ...picture(PLANES[2], slice, pixels), slice }));
   }
 
   // A plane that is one voxel thick, as two are for a single slice, has nothing to show.
   const planes = PLANES.filter(({ across, up }) => shape[across] > 1 && shape[up] > 1);
-  const millimetres = (voxel) => affine.slice(0, 3).map((row) => row[0] * voxel[0] + row[1] * voxel[1] + row[2] * voxel[2] + row[3]);
+  const millimetres = (voxel) =>
+    affine
+      .slice(0, 3)
+      .map((row) => row[0] * voxel[0] + row[1] * voxel[1] + row[2] * voxel[2] + row[3]);
   return {
     shape,
     millimetres,

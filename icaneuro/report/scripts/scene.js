@@ -13,7 +13,8 @@ async function openScene({ volume: grid, meshes, z, halves, peaks }) {
     peakOf,
     stack: surfaces.length || volume.shape[2] === 1 ? [] : volume.stack(130, lookup, -1),
     z: (index) => openMap(z.maps[index], lookup),
-    halves: (index) => Promise.all(halves ? halves.maps[index].map((map) => openMap(map, halvesLookup)) : []),
+    halves: (index) =>
+      Promise.all(halves ? halves.maps[index].map((map) => openMap(map, halvesLookup)) : []),
     views: (voxel, pixels) => (surfaces.length ? surfaces : volume.through(voxel, pixels)),
     smallViews: (index) => (surfaces.length ? smallSurfaces : volume.through(peakOf(index), 100)),
   };

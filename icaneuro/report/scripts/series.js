@@ -8,9 +8,15 @@ function eventLanes(x, top, bottom) {
   const lanes = kinds.length <= EVENT_LANES ? kinds : [null];
   const laneHeight = 9;
   const drawn = events.map(({ onset, duration, trial_type }) => {
-    const [start, end] = [onset, onset + (duration ?? 0)].map((time) => clamp(x(time), x.start, x.end));
+    const [start, end] = [onset, onset + (duration ?? 0)].map((time) =>
+      clamp(x(time), x.start, x.end),
+    );
     const y = top + laneHeight * Math.max(lanes.indexOf(trial_type), 0);
-    const bar = fill(rectangle(start, y + 2, Math.max(end, start + 1), y + laneHeight - 1, "event"), {}, [tip(trial_type)]);
+    const bar = fill(
+      rectangle(start, y + 2, Math.max(end, start + 1), y + laneHeight - 1, "event"),
+      {},
+      [tip(trial_type)],
+    );
     return [rectangle(start, top, end, bottom, "block"), bar];
   });
   const names = lanes.map((kind, lane) => {
@@ -26,7 +32,11 @@ function traceLane(x, at, top, bottom) {
   const peak = largest(values);
   const y = linear([0, peak], [bottom, top]);
   const words = Number(peak.toPrecision(2));
-  return [curve(values, at, y, "trace"), text(x.start - 4, bottom - 1, name, "end tiny"), text(x.start - 4, top + 7, words, "end tiny")];
+  return [
+    curve(values, at, y, "trace"),
+    text(x.start - 4, bottom - 1, name, "end tiny"),
+    text(x.start - 4, top + 7, words, "end tiny"),
+  ];
 }
 
 function timeCourse(width, height) {
@@ -43,7 +53,8 @@ function timeCourse(width, height) {
   const limits = [smallest(values), largest(values)];
   const y = linear(limits, [floor - 3, lanes.height + 6]);
   const half = (at(1) - at(0)) / 2;
-  const gap = (volume) => rectangle(Math.max(at(volume) - half, x.start), y.end, at(volume) + half, floor, "gap");
+  const gap = (volume) =>
+    rectangle(Math.max(at(volume) - half, x.start), y.end, at(volume) + half, floor, "gap");
   return [
     lanes.marks,
     values.flatMap((value, volume) => (known(value) ? [] : [gap(volume)])),
@@ -64,7 +75,12 @@ function spectrum(width, height) {
   return [
     svg("path", { d: area, class: "area" }),
     outline,
-    bottomAxis(x, y.start, ticks(0, frequencies.at(-1), width / 45), `frequency (${frequency_unit})`),
+    bottomAxis(
+      x,
+      y.start,
+      ticks(0, frequencies.at(-1), width / 45),
+      `frequency (${frequency_unit})`,
+    ),
   ];
 }
 

@@ -8,7 +8,11 @@ function passes(index) {
   const component = components[index];
   const [verdict, label] = [find("verdict-filter")?.value ?? "all", find("label-filter").value];
   const verdicts = ["all", component.verdict, inOneHalf(component) && "one half"];
-  const labels = ["all", classOf(state.labels[index]), `suggested ${classOf(component.suggestion)}`];
+  const labels = [
+    "all",
+    classOf(state.labels[index]),
+    `suggested ${classOf(component.suggestion)}`,
+  ];
   return verdicts.includes(verdict) && labels.includes(label);
 }
 
@@ -33,27 +37,44 @@ function cellContent(index, { column, format }) {
   if (column === "component") return String(index + 1);
   if (column === "map") return html("div", { class: "thumbnail row", id: `thumbnail-${index}` });
   if (column === "peak") return peakText(component);
-  if (column === "verdict") return [badge(component.verdict), inOneHalf(component) ? html("small", {}, `${component.shown_in} only`) : null];
+  if (column === "verdict")
+    return [
+      badge(component.verdict),
+      inOneHalf(component) ? html("small", {}, `${component.shown_in} only`) : null,
+    ];
   return FORMATS[format ?? "text"](component[column]);
 }
 
 function labelCell(index) {
   const [labels, { suggestion }] = [state.labels[index], components[index]];
-  if (labels.length) return html("span", { class: `label ${classOf(labels)}`, title: labels.join(", ") }, shortLabel(labels));
+  if (labels.length)
+    return html(
+      "span",
+      { class: `label ${classOf(labels)}`, title: labels.join(", ") },
+      shortLabel(labels),
+    );
   const guess = classOf(suggestion);
-  return guess === "signal" || guess === "noise" ? html("span", { class: "suggested" }, `${guess}?`) : "";
+  return guess === "signal" || guess === "noise"
+    ? html("span", { class: "suggested" }, `${guess}?`)
+    : "";
 }
 
 function scrollToRow(row) {
   const box = find("table-box");
   const heading = find("table").tHead.offsetHeight;
-  box.scrollTop = clamp(box.scrollTop, row.offsetTop + 2 * row.offsetHeight - box.clientHeight, row.offsetTop - heading);
+  box.scrollTop = clamp(
+    box.scrollTop,
+    row.offsetTop + 2 * row.offsetHeight - box.clientHeight,
+    row.offsetTop - heading,
+  );
 }
 
 function startTable() {
   const headings = [...find("table").tHead.rows[0].cells];
   const rows = components.map((_, index) => {
-    const cells = headings.map((heading) => html("td", { class: heading.className }, cellContent(index, heading.dataset)));
+    const cells = headings.map((heading) =>
+      html("td", { class: heading.className }, cellContent(index, heading.dataset)),
+    );
     return html("tr", { onclick: () => select(index) }, cells);
   });
   let sorting = { column: "component", direction: 1 };
@@ -61,7 +82,8 @@ function startTable() {
   function arrange() {
     const { column, direction } = sorting;
     for (const heading of headings) {
-      heading.ariaSort = heading.dataset.column !== column ? null : direction > 0 ? "ascending" : "descending";
+      heading.ariaSort =
+        heading.dataset.column !== column ? null : direction > 0 ? "ascending" : "descending";
     }
     change({ shown: range(rows.length).filter(passes).sort(comparison(column, direction)) });
   }

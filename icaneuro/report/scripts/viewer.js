@@ -1,6 +1,11 @@
 // The selected component's map: planes with a crosshair, a stack of slices, and the two halves.
 
-const ARROWS = { ArrowLeft: ["across", -1], ArrowRight: ["across", 1], ArrowDown: ["up", -1], ArrowUp: ["up", 1] };
+const ARROWS = {
+  ArrowLeft: ["across", -1],
+  ArrowRight: ["across", 1],
+  ArrowDown: ["up", -1],
+  ArrowUp: ["up", 1],
+};
 
 function startViewer(scene) {
   const { volume, surfaces, stack } = scene;
@@ -18,7 +23,10 @@ function startViewer(scene) {
       if (event.buttons !== 1) return;
       const box = event.currentTarget.getBoundingClientRect();
       const place = (axis, fraction) => [axis, Math.floor(fraction * volume.shape[axis])];
-      moveTo([place(across, (event.clientX - box.left) / box.width), place(up, (box.bottom - event.clientY) / box.height)]);
+      moveTo([
+        place(across, (event.clientX - box.left) / box.width),
+        place(up, (box.bottom - event.clientY) / box.height),
+      ]);
     };
     const step = (event) => {
       if (!(event.key in ARROWS)) return;
@@ -27,7 +35,14 @@ function startViewer(scene) {
       const axis = picture.plane[direction];
       moveTo([[axis, voxel[axis] + distance]]);
     };
-    const attributes = { id: name, tabindex: 0, "aria-label": `${name} plane`, onpointerdown: point, onpointermove: point, onkeydown: step };
+    const attributes = {
+      id: name,
+      tabindex: 0,
+      "aria-label": `${name} plane`,
+      onpointerdown: point,
+      onpointermove: point,
+      onkeydown: step,
+    };
     return fill(frame(picture, html("canvas"), html("i", { class: "crosshair" })), attributes, []);
   }
 
@@ -41,7 +56,9 @@ function startViewer(scene) {
     const place = volume.millimetres(voxel).map((value) => fixed(value, 0));
     const value = valueAt(map, volume.siteOf(voxel));
     find("position").textContent = `${place.join(", ")} mm`;
-    find("value").textContent = known(value) ? `z ≈ ${fixed(value, 1)}` : "outside the mask";
+    find("value").textContent = known(value)
+      ? `${data.unit} ≈ ${inUnit(value, map)}`
+      : "outside the mask";
   }
 
   function draw() {
@@ -50,7 +67,9 @@ function startViewer(scene) {
     if (volume) drawPlanes(colours);
     paintRow(find("surfaces"), surfaces, map, colours);
     paintRow(find("stack"), stack, map, colours);
-    [...find("stack").children].forEach((tile, index) => (tile.onclick = () => moveTo([[2, stack[index].slice]])));
+    [...find("stack").children].forEach(
+      (tile, index) => (tile.onclick = () => moveTo([[2, stack[index].slice]])),
+    );
     const views = scene.views(voxel, 180);
     halves.forEach((half, index) => paintRow(find(`half-${index}`), views, half, palette(half)));
     drawScale(map);
@@ -74,8 +93,16 @@ function startViewer(scene) {
   follow(["threshold"], draw);
 }
 
-function savedThreshold({ above, below }) {
-  const tails = [known(above) && `z ≥ ${fixed(above, 1)}`, known(below) && `z ≤ ${fixed(below, 1)}`];
+// One decimal suits z, but given maps may hold far smaller values.
+const decimalsOf = (map) => clamp(Math.ceil(1.2 - Math.log10(map.most)), 1, 9);
+const inUnit = (value, map) => fixed(value, decimalsOf(map));
+
+function savedThreshold(map) {
+  const { above, below } = map;
+  const tails = [
+    known(above) && `≥ ${inUnit(above, map)}`,
+    known(below) && `≤ ${inUnit(below, map)}`,
+  ];
   return tails.filter(Boolean).join(", ") || "no voxel passes";
 }
 
@@ -83,17 +110,22 @@ function savedThreshold({ above, below }) {
 function drawScale(map) {
   const { threshold } = state;
   const floor = threshold ?? map.least;
-  const [below, above] = threshold === null ? [map.below ?? -Infinity, map.above ?? Infinity] : [-floor, floor];
+  const [below, above] =
+    threshold === null ? [map.below ?? -Infinity, map.above ?? Infinity] : [-floor, floor];
   const stops = range(101).map((step) => {
     const value = (step / 50 - 1) * map.most;
     const colour = value > below && value < above ? [60, 64, 72] : colourOf(value, floor, map.most);
     return `rgb(${colour}) ${step - 0.5}% ${step + 0.5}%`;
   });
   find("colour-bar").style.background = `linear-gradient(to right, ${stops})`;
-  find("colour-low").textContent = fixed(-map.most, 1);
-  find("colour-high").textContent = fixed(map.most, 1);
-  find("threshold").max = Math.ceil(Math.max(map.most, floor));
-  find("threshold").value = floor;
-  find("threshold-text").textContent = threshold === null ? savedThreshold(map) : `|z| ≥ ${fixed(threshold, 1)}`;
+  find("colour-low").textContent = inUnit(-map.most, map);
+  find("colour-high").textContent = inUnit(map.most, map);
+  Object.assign(find("threshold"), {
+    step: 10 ** -decimalsOf(map),
+    max: Math.max(map.most, floor),
+    value: floor,
+  });
+  find("threshold-text").textContent =
+    threshold === null ? savedThreshold(map) : `|${data.unit}| ≥ ${inUnit(threshold, map)}`;
   find("saved-threshold").disabled = threshold === null;
 }
