@@ -18,8 +18,15 @@ from icaneuro.io.result import Result, Table
 PEAK = ["peak_x", "peak_y", "peak_z"]
 FRACTIONS = ["edge_fraction", "csf_fraction", "ventricle_fraction"]
 FEATURES = [
-    *("motion_correlation", "shift_correlation", *FRACTIONS, "spike", "task_correlation"),
-    *("falff", "dynamic_range", "high_frequency_content", "fast_fraction"),
+    *("motion_correlation", "shift_correlation", *FRACTIONS, "negative_fraction"),
+    *(
+        "spike",
+        "task_correlation",
+        "falff",
+        "dynamic_range",
+        "high_frequency_content",
+        "fast_fraction",
+    ),
 ]
 
 
@@ -35,6 +42,7 @@ def annotate(
     if len(result.z):
         table |= _peaks(result) | _shifts(result) | _in_time(result) | _spectral(result)
         weights = np.square(result.thresholded)
+        table["negative_fraction"] = features.share(weights, result.thresholded < 0)
         for name, region in _regions(result, csf_mask, space or "").items():
             if region.any() and not region.all():
                 table[name], chance[name] = features.share(weights, region), region.mean()

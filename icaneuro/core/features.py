@@ -18,7 +18,7 @@ def ratio(part: Vector, whole: Vector) -> Vector:
 
 def share(weights: Matrix, region: Flags) -> Vector:
     """The fraction of each row of (components, voxels) weights that lies in the region."""
-    return ratio(weights[:, region].sum(axis=1), weights.sum(axis=1))
+    return ratio((weights * region).sum(axis=1), weights.sum(axis=1))
 
 
 def bridged(courses: Matrix) -> Matrix:

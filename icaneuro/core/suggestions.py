@@ -1,7 +1,9 @@
 """Labels suggested by a component's features. Removing a network costs more than keeping noise."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+
+import numpy as np
 
 from icaneuro.core.features import BOLD_LIMIT_HZ
 
@@ -38,13 +40,13 @@ def suggest(
         reason = f"it follows the task (r = {task:.2f}), though {signs[0].text}"
         return Suggestion("unknown", "", _sentence(reason))
     if decisive:
-        reason = "; ".join(sign.text for sign in decisive)
+        reason = "; ".join(dict.fromkeys(x for sign in decisive for x in sign.text.split("; ")))
         return Suggestion("noise", decisive[0].kind, _sentence(reason))
     if signs:
-        return Suggestion("unknown", "", _sentence(f"{signs[0].text}, too little to call it noise"))
+        return Suggestion("unknown", "", _sentence(f"{signs[0].text}: too little to call it noise"))
     if reliable:
         return Suggestion("signal", "", "It is reliable, and no feature points to an artefact.")
-    return Suggestion("unknown", "", "No feature points to an artefact, but it is not reliable.")
+    return Suggestion("unknown", "", "No feature points to an artefact, but it may not be real.")
 
 
 def _signs(
@@ -52,31 +54,41 @@ def _signs(
 ) -> Iterator[Sign]:
     """The most specific first, because the first that suffices gives the kind."""
 
-    def beyond_chance(name: str) -> float:
-        """0 for a map spread evenly over the mask, and 1 for one wholly in the region."""
-        return (features[name] - chance[name]) / (1 - chance[name])
+    def region(name: str, place: str, kind: str) -> Sign:
+        # 0 for a map spread evenly over the mask, and 1 for one wholly in the region.
+        beyond_chance = (features[name] - chance[name]) / (1 - chance[name])
+        return Sign(beyond_chance / 0.3, kind, f"{features[name]:.0%} of its map is {place}")
 
-    shift, motion = features["shift_correlation"], features["motion_correlation"]
-    yield Sign(shift / 0.4, "Movement", f"its map is what moving the head leaves (r = {shift:.2f})")
-    # Cortex lies at the edge, and people move with a task, so neither of these suffices alone.
     # In short runs, chance alone gives large correlations and large single volumes.
-    moves, on_edge = motion / max(0.5, 5 / volumes**0.5), beyond_chance("edge_fraction") / 0.3
-    follows = f"it follows head motion (r = {motion:.2f})"
-    lies = f"{features['edge_fraction']:.0%} of its map is on the brain's edge"
-    if moves >= DOUBT and on_edge >= DOUBT:
-        yield Sign(min(moves, on_edge), "Movement", f"{follows} and {lies}")
-    yield Sign(moves * DOUBT, "Movement", follows, suffices=False)
-    yield Sign(on_edge * DOUBT / 2, "Movement", lies, suffices=False)
-    spike = features["spike"]
-    kind = "Movement" if moves >= 1 else "MRI"
-    yield Sign(spike / max(0.3, 20 / volumes), kind, f"spikes hold {spike:.0%} of its variance")
-    for name, place in (("csf_fraction", "CSF"), ("ventricle_fraction", "deep, bright voxels")):
-        text = f"{features[name]:.0%} of its map is in {place}"
-        yield Sign(beyond_chance(name) / 0.3, "Cardiac", text)
+    r = features["motion_correlation"]
+    moves = Sign(r / max(0.5, 5 / volumes**0.5), "Movement", f"it follows motion (r = {r:.2f})")
+    r = features["shift_correlation"]
+    shifted = Sign(r / 0.4, "Movement", f"its map is like a shift of the head (r = {r:.2f})")
+    on_edge = region("edge_fraction", "on the brain's edge", "Movement")
+    negative = features["negative_fraction"]
+    two_signed = Sign(negative / 0.3, "Movement", f"{negative:.0%} of its map is negative")
+    # Cortex lies at the edge, a large network on one side is like a shift, and people move with
+    # a task. So no one of these suffices.
+    yield _together(moves, on_edge)
+    yield _together(moves, shifted)
+    yield _together(shifted, on_edge, two_signed)
+
+    spike, from_motion = features["spike"], moves.strength >= 1
+    text = f"spikes hold {spike:.0%} of its variance"
+    yield Sign(spike / max(0.3, 20 / volumes), "Movement" if from_motion else "MRI", text)
+    yield region("csf_fraction", "in CSF", "Cardiac")
+    yield region("ventricle_fraction", "in deep, bright voxels", "Cardiac")
     # A limit in Hz means the same at every repetition time; one relative to Nyquist does not.
     fast = features["fast_fraction"]
     text = f"{fast:.0%} of its power is above {BOLD_LIMIT_HZ} Hz, too fast for the BOLD response"
-    yield Sign(fast / 0.5, "Unclassified noise", text)
+    yield Sign(fast / 0.5, "Movement" if from_motion else "Unclassified noise", text)
+    for alone in (moves, shifted, two_signed, replace(on_edge, strength=on_edge.strength / 2)):
+        yield replace(alone, strength=alone.strength * DOUBT, suffices=False)
+
+
+def _together(*signs: Sign) -> Sign:
+    strength = float(np.min([sign.strength for sign in signs]))
+    return Sign(strength, signs[0].kind, "; ".join(sign.text for sign in signs))
 
 
 def _sentence(text: str) -> str:

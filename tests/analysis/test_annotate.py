@@ -73,7 +73,8 @@ def test_a_network_that_follows_a_fast_task_is_not_noise(result):
 def test_what_cannot_be_computed_is_missing_and_not_zero():
     bare = made_result(geometry=Hemispheres((50, 50)))
     metrics = annotate(result_of(bare.space, bare.z, bare.mixing, bare.mean, tr=None)).metrics
-    assert [name for name in FEATURES if not np.isnan(metrics[name]).all()] == ["spike"]
+    known = [name for name in FEATURES if not np.isnan(metrics[name]).all()]
+    assert known == ["negative_fraction", "spike"]
 
 
 def test_demeaned_data_and_empty_maps_have_no_anatomical_features(result):
