@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 import icaneuro
 from icaneuro.config.model import Clean, Config, Ica
+from icaneuro.core.reliability import FALSE_DISCOVERY_RATE, LEAST_ACCURACY
 from icaneuro.io.result import Result, Summary
 from icaneuro.report.words import counted, extent, halved, verdict_counts
 
@@ -133,10 +134,10 @@ def _reliability(result: Result) -> Iterator[str]:
     )
     counts = verdict_counts(result.metrics)
     yield (
-        "Components were called reliable if q < 0.05 and the expected accuracy was at least 0.5 "
-        f"(n = {counts['reliable']}), uncertain if they were above chance but weaker, or strong in "
-        f"one half only (n = {counts['uncertain']}), and otherwise unreliable "
-        f"(n = {counts['unreliable']})."
+        f"Components were called reliable if q < {FALSE_DISCOVERY_RATE} and the expected accuracy "
+        f"was at least {LEAST_ACCURACY} (n = {counts['reliable']}), uncertain if they were above "
+        f"chance but weaker, or strong in one half only (n = {counts['uncertain']}), and otherwise "
+        f"unreliable (n = {counts['unreliable']})."
     )
 
 

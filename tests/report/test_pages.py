@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from icaneuro.analysis.annotate import FEATURES
 from icaneuro.analysis.compare import lineage
 from icaneuro.config.model import Report
 from icaneuro.report import overview, render
@@ -58,6 +59,13 @@ def test_a_feature_that_could_not_be_computed_is_missing_and_not_zero(show):
     assert page.inner_text('[data-metric="motion_correlation"]') == "0.10"
     page.locator("#table tbody tr").nth(2).click()
     assert page.inner_text('[data-metric="motion_correlation"]') == "n/a"
+
+
+def test_every_feature_behind_a_suggestion_is_shown():
+    result = made_up()
+    result.metrics.update(dict.fromkeys(FEATURES, np.zeros(4)))
+    page = render(result, Report())
+    assert [name for name in FEATURES if f'data-metric="{name}"' not in page] == []
 
 
 def test_events_line_up_with_the_volumes_and_the_spectrum_is_in_hertz(show):
