@@ -21,8 +21,8 @@ def parse_yaml(text: str, origin: str) -> Any:
         marks = [mark.line + 1 for mark in (error.context_mark, error.problem_mark) if mark]
         raise InputError(
             f"{origin}, line {marks[-1]}: not valid YAML ({error.problem}). Write 'key: value', "
-            "indent a section's keys equally, and put a value that starts with * { [ or holds "
-            "': ' in single quotes."
+            "indent a section's keys by two spaces, and put a value that starts with * { [ or "
+            "holds ': ' in single quotes."
         ) from None
     except (yaml.YAMLError, RecursionError, ValueError, OverflowError):
         raise InputError(

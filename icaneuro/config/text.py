@@ -71,6 +71,12 @@ def suggestion(word: str, known: Iterable[str]) -> str:
     return f"The choices are: {listing(by_lower.values(), 20) or 'none'}."
 
 
+def _files_in_brief(paths: list[str]) -> str:
+    """After the first, only their names, if those tell them apart."""
+    names = [path.rpartition("/")[2] for path in paths]
+    return listing([paths[0], *names[1:]] if len(set(names)) == len(names) else paths, MOST_FILES)
+
+
 class Problems:
     """Gathers input errors, so that the user hears of all of them at once."""
 
@@ -86,6 +92,8 @@ class Problems:
             yield
         except InputError as error:
             self.add(str(error))
+        except OSError as error:
+            self.add(f"{error.filename}: {error.strerror}. Check the path and its permissions.")
 
     def each(self, work: Callable[[Item], Answer], items: Sequence[Item]) -> list[Answer]:
         """`work` on each item, without the items on which it fails."""
@@ -101,7 +109,7 @@ class Problems:
         for message in dict.fromkeys(self.messages):
             start, colon, cause = message.partition(": ")
             files[colon + cause or start].append(start if colon else "")
-        messages = [listing(names, MOST_FILES) + cause for cause, names in files.items()]
+        messages = [_files_in_brief(names) + cause for cause, names in files.items()]
         if len(messages) == 1:
             raise InputError(messages[0])
         if messages:

@@ -123,11 +123,11 @@ def read_participants(path: Path) -> dict[str, dict[str, str]]:
     key = sheet.find(*SUBJECT_COLUMNS)
     if key is None:
         raise InputError(f"{path}: has no participant_id column. Add it to the first row.")
-    columns = {column_key(name): sheet.text(i) for i, name in enumerate(sheet.names) if i != key}
+    columns = {column_key(name): sheet.labels(i) for i, name in enumerate(sheet.names) if i != key}
     subjects: dict[str, dict[str, str]] = {}
     for row, label in enumerate(sheet.text(key)):
         values = {name: cells[row] for name, cells in columns.items()}
-        if subjects.setdefault(label.removeprefix("sub-"), values) != values:
+        if label and subjects.setdefault(label.removeprefix("sub-"), values) != values:
             raise InputError(
                 f"{path}, line {sheet.lines[row]}: {label} is listed again, with other values. "
                 "Keep one row for each participant."

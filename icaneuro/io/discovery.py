@@ -11,7 +11,7 @@ from icaneuro.io import companions, selection
 from icaneuro.io.bids import entities, listing_folders_once, same_label, stem
 from icaneuro.io.confounds import check_motion_file
 from icaneuro.io.folders import Finder
-from icaneuro.io.geometry import Geometry
+from icaneuro.io.geometry import Geometry, Grayordinates
 from icaneuro.io.inputs import Inputs
 from icaneuro.io.run_names import own_name, subject_of, unique_names
 from icaneuro.io.run_table import Row
@@ -33,11 +33,14 @@ class Survey:
     def __init__(self, config: Config) -> None:
         self._config = config
         self._exclusions_used: set[str] = set()
+        self._grayordinates: dict[int, Grayordinates] = {}
         self._participants = cache(companions.read_participants)
         finder = Finder(config.output, lambda files: self._excluded(files, own_name(files)))
         self.problems, self.notes = finder.problems, finder.notes
         with listing_folders_once():
-            found = self._selected(Inputs(finder, config.select).expand(config.inputs))
+            found: dict[Files, Row] = {}
+            with self.problems.caught():
+                found = self._selected(Inputs(finder, config.select).expand(config.inputs))
             if len(found) > MAX_RUNS:
                 raise InputError(
                     f"{len(found):,} runs were found, and the limit is {MAX_RUNS:,}. Use select."
@@ -103,7 +106,14 @@ class Survey:
             space=entities(scan.name).get("space", ""),
             columns={**self._columns_of(subject, scan), **row.columns},
         )
-        return self._with_motion(run), geometry
+        return self._with_motion(run), self._shared(geometry)
+
+    def _shared(self, geometry: Geometry) -> Geometry:
+        """A list of grayordinates takes megabytes, so runs with the same one share it."""
+        if not isinstance(geometry, Grayordinates):
+            return geometry
+        first = self._grayordinates.setdefault(geometry.size, geometry)
+        return first if first.matches(geometry) else geometry
 
     def _with_motion(self, run: Run) -> Run:
         """A motion file is only a guess from its name, so one that does not fit is let go."""

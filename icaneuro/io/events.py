@@ -29,7 +29,7 @@ def read_events(run: Run) -> Table:
     durations = (
         np.zeros_like(onsets) if duration is None else np.nan_to_num(sheet.numbers(duration))
     )
-    kinds = [""] * len(onsets) if kind is None else sheet.text(kind)
+    kinds = [""] * len(onsets) if kind is None else sheet.labels(kind)
     known = ~np.isnan(onsets)
     return {
         "onset": onsets[known],

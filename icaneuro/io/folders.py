@@ -11,9 +11,11 @@ from icaneuro.config.text import Problems, listing
 from icaneuro.errors import InputError
 from icaneuro.io.bids import IMAGE_END, is_bold, names_in, shared_start, stem, template
 from icaneuro.io.headers import gifti_pair, is_gifti, open_image
+from icaneuro.io.names import RESOLVED_CONFIG, WORK
 from icaneuro.io.runs import MIN_VOLUMES, Files
 
 NOT_INPUT = {"derivatives", "sourcedata", "code"}
+OUR_MAPS = re.compile(r"_desc-(ICA|dualreg)")  # where the output is the input folder itself
 DEEPEST_FOLDER = 6
 
 
@@ -38,7 +40,8 @@ class Finder:
             if (folder / "derivatives").is_dir():
                 self.notes.append(f"{folder}: the raw runs are used, not those in derivatives/.")
             return self._wanted(_whole_images(bold))
-        runs = self.among([folder / name for name in names_in(folder) if IMAGE_END.search(name)])
+        images = [x for x in names_in(folder) if IMAGE_END.search(x) and not OUR_MAPS.search(x)]
+        runs = self.among([folder / name for name in images])
         inner = [path for path in _folders_in(folder) if not self.is_off_limits(path)]
         if runs and inner:
             self.notes.append(f"{folder} holds runs, so its folders were not searched.")
@@ -52,7 +55,7 @@ class Finder:
     def holds_results(self, folder: Path) -> bool:
         return (
             folder.suffix == ".ica"
-            or (folder / "config.resolved.yaml").exists()
+            or any((folder / name).exists() for name in (RESOLVED_CONFIG, WORK))
             or (self.output.exists() and folder.samefile(self.output))
         )
 

@@ -2,6 +2,8 @@
 
 import re
 import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from math import isfinite, prod
 from pathlib import Path
@@ -20,7 +22,7 @@ Source = Any  # a path, a nibabel image, or a pair of GIFTI images
 MAX_LOCATIONS = 100_000_000
 MAX_VOLUMES = 20_000
 SHORTEST_TR, LONGEST_TR = 0.01, 30.0  # seconds
-SIDES = [("hemi-L", "hemi-R"), (r"lh", "rh"), ("L", "R"), ("left", "right"), ("Left", "Right")]
+SIDES = [("hemi-L", "hemi-R"), ("lh", "rh"), ("L", "R"), ("left", "right"), ("Left", "Right")]
 
 
 @dataclass(frozen=True)
@@ -38,8 +40,7 @@ def open_image(source: Source) -> Stored:
     in_file = isinstance(source, str | Path)
     name = str(source) if in_file else "the image in memory"
     try:
-        with warnings.catch_warnings(), nib.imageglobals.LoggingOutputSuppressor():
-            warnings.simplefilter("ignore")
+        with _quietly():
             stored = _describe(name, _load(Path(source)) if in_file else source)
     except InputError:
         raise
@@ -52,6 +53,18 @@ def open_image(source: Source) -> Stored:
             "right, split the run or resample it to larger voxels."
         )
     return stored
+
+
+@contextmanager
+def _quietly() -> Iterator[None]:
+    """nibabel remarks on each header field that it mends, for each of a thousand files."""
+    logger = nib.imageglobals.logger
+    was_disabled, logger.disabled = logger.disabled, True
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            yield
+    finally:
+        logger.disabled = was_disabled
 
 
 def unreadable(name: str, error: Exception) -> InputError:
@@ -166,6 +179,8 @@ def _describe_cifti(name: str, image: Any) -> Stored:
     dense = isinstance(columns, cifti2.BrainModelAxis)
     if not dense or isinstance(rows, cifti2.BrainModelAxis | cifti2.ParcelsAxis):
         raise InputError(f"{name}: this CIFTI file holds parcels or connections. Give a dtseries.")
+    if image.shape != (len(rows), len(columns)):
+        raise ValueError("its header and its list of grayordinates disagree")
     timed = isinstance(rows, cifti2.SeriesAxis) and rows.unit == "SECOND"
     time = seconds(float(rows.step), "sec") if timed else None
     return Stored(name, image, Grayordinates(columns), len(rows), time)

@@ -10,7 +10,7 @@ from icaneuro.io.geometry import Geometry, Grid
 from icaneuro.io.headers import Source, open_image
 from icaneuro.io.morphology import dilate, erode, fill_holes, thick_parts
 from icaneuro.io.resampling import resample
-from icaneuro.io.volumes import Chunk, read_whole
+from icaneuro.io.volumes import Chunk, is_usable, read_whole
 
 BACKGROUND_LEVEL = 0.4  # of the brain's median
 NO_BACKGROUND = 0.9  # when this share of the varying voxels is bright, the rest is brain too
@@ -49,15 +49,14 @@ def glimpse(chunks: list[Chunk], positions: Indices) -> Glimpse:
     settled = sum(map(len, chunks)) // 3
     previous = None
     for index, volume in enumerate(row for chunk in chunks for row in chunk.values()):
-        finite = np.isfinite(volume)
-        np.add(total, volume, out=total, where=finite)
-        counts += finite
+        usable = is_usable(volume)
+        volume[~usable] = np.nan
+        np.add(total, volume, out=total, where=usable)
+        counts += usable
         if index > settled:
-            with np.errstate(invalid="ignore", over="ignore"):
-                change += np.fmax(np.abs(volume - previous), 0)
+            change += np.fmax(np.abs(volume - previous), 0)
         previous = volume
-    means = np.nan_to_num(np.stack([total, change]) / np.maximum(counts, 1), posinf=0, neginf=0)
-    return Glimpse(*means[:, positions])
+    return Glimpse((total / np.maximum(counts, 1))[positions], change[positions])
 
 
 def find_mask(seen: Glimpse, geometry: Geometry) -> Mask:

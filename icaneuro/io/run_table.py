@@ -45,7 +45,9 @@ def read_run_table(path: Path) -> list[tuple[Path, Row]]:
         )
     known = {role: sheet.text(place) for role, place in places.items() if place is not None}
     own = {
-        column_key(x): sheet.text(i) for i, x in enumerate(sheet.names) if i not in places.values()
+        column_key(x): sheet.labels(i)
+        for i, x in enumerate(sheet.names)
+        if i not in places.values()
     }
     rows = []
     for index, line in enumerate(sheet.lines):

@@ -13,7 +13,7 @@ from icaneuro.io.headers import Stored, open_image
 from icaneuro.io.mask import Glimpse, Mask, check_fit, find_mask, glimpse, read_mask
 from icaneuro.io.runs import Run
 from icaneuro.io.smoothing import require_grid, smooth, smoothing_matrices
-from icaneuro.io.volumes import Chunk, chunks_of, read_ahead
+from icaneuro.io.volumes import Chunk, chunks_of, is_usable, read_ahead
 
 FIRST_VOLUMES = 24
 MIN_VOXELS = 20
@@ -53,7 +53,7 @@ def read_scan(run: Run, smoothing_fwhm_mm: float | None = None, space: Space | N
         matrix.stand_in[positions] = seen.mean
     read_ahead(chunks, matrix.add)
 
-    usable = np.isfinite(matrix.lowest) & np.isfinite(matrix.highest)
+    usable = is_usable(matrix.lowest) & is_usable(matrix.highest)
     usable &= matrix.highest > matrix.lowest
     _require_voxels(run, usable)
     seen.mean[locations[usable]] = matrix.total[usable] / run.volumes
@@ -112,7 +112,7 @@ class _Gatherer:
                 self.total += row
         if self.smoothing:
             volumes = chunk.values()
-            np.copyto(volumes, self.stand_in, where=~np.isfinite(volumes))
+            np.copyto(volumes, self.stand_in, where=~is_usable(volumes))
             Chunk(smooth(volumes, self.smoothing)).take(self.positions, out=rows)
 
 

@@ -13,7 +13,7 @@ from icaneuro.io.headers import LONGEST_TR, SHORTEST_TR
 
 def read_sidecar(path: Path) -> dict[str, Any]:
     try:
-        content = json.loads(read_text(path))
+        content = json.loads(read_text(path), parse_int=float)
     except json.JSONDecodeError as error:
         raise InputError(
             f"{path}, line {error.lineno}: not valid JSON ({error.msg}). Mend that line."
@@ -54,6 +54,6 @@ def repetition_time(
 
 
 def _sidecars(scan: Path) -> list[Path]:
-    own = scan.with_name(stem(scan) + ".json")
+    own = [scan.with_name(stem(scan) + end) for end in (".json", ".JSON")]
     shared = list(inherited(scan, "bold.json")) if stem(scan).endswith("_bold") else []
-    return ([own] if own.exists() or own.is_symlink() else []) + shared
+    return [path for path in own if path.exists() or path.is_symlink()] + shared

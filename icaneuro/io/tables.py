@@ -7,6 +7,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
+from unicodedata import normalize
 
 import numpy as np
 
@@ -41,6 +42,13 @@ class Sheet:
 
     def text(self, column: int) -> list[str]:
         return [_value(cell) for cell in self.columns[column]]
+
+    def labels(self, column: int) -> list[str]:
+        """Text that is carried into results, with accents and decimal commas written one way."""
+        cells = [normalize("NFC", cell) for cell in self.text(column)]
+        if _are_numbers(cells) and not _rows_with_unclear_comma(cells):
+            return [cell.replace(",", ".") for cell in cells]
+        return cells
 
     def numbers(self, column: int) -> Vector:
         """NaN where a value is missing."""
@@ -178,7 +186,7 @@ def write_table(path: Path, table: Table | Iterable[Table]) -> None:
 def read_written(path: Path) -> Table:
     """The table that `write_table` was given."""
     rows: list[list[str]] = [[]]
-    for cell, end in CELL.findall(path.read_bytes().decode("utf-8-sig")):
+    for cell, end in CELL.findall(path.read_bytes().decode("utf-8-sig", "replace")):
         rows[-1].append(cell)
         if end != "\t":
             rows.append([])

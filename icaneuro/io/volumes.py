@@ -11,12 +11,18 @@ from isal import igzip
 from nibabel.arrayproxy import ArrayProxy
 
 from icaneuro.config.text import file_size
-from icaneuro.core.arrays import Indices, Matrix
+from icaneuro.core.arrays import Flags, Indices, Matrix
 from icaneuro.core.parallel import blocks, spread
 from icaneuro.errors import InputError
 from icaneuro.io.headers import Stored, gifti_rows, time_is_first, unreadable
 
 CHUNK_VALUES = 2**21
+LARGEST_VALUE = 1e15  # some tools mark missing voxels with a huge number, whose square overflows
+
+
+def is_usable(values: Matrix) -> Flags:
+    """False for NaN and infinity too."""
+    return np.abs(values) < LARGEST_VALUE
 
 
 @dataclass(frozen=True)
@@ -141,9 +147,10 @@ def _streamed(proxy: Any, size: int, parts: list[slice]) -> Iterator[Chunk]:
     with igzip.open(path) if _is_gzip(path) else nib.openers.ImageOpener(str(path)) as stream:
         stream.seek(proxy.offset)
         for part in parts:
-            raw = np.empty((part.stop - part.start, size), proxy.dtype)
-            if stream.readinto(raw.reshape(-1).view(np.uint8).data) != raw.nbytes:
+            wanted = (part.stop - part.start) * size * proxy.dtype.itemsize
+            if len(content := stream.read(wanted)) != wanted:
                 raise EOFError(f"the data end before volume {part.stop}")
+            raw = np.frombuffer(content, proxy.dtype).reshape(-1, size)
             slope = proxy.slope if per_volume is None else per_volume[part, None]
             yield Chunk(raw, slope, proxy.inter)
         while _is_gzip(path) and stream.read(2**16):

@@ -67,6 +67,7 @@ def test_folders_of_runs_are_searched_but_not_results(tmp_path):
     save(tmp_path / "bob" / "anat" / "T1.nii", values()[..., 0])
     for folder in ("out", "older", "x.ica", "derivatives", "sourcedata"):
         save(tmp_path / folder / "a" / "maps.nii.gz")
+    save(tmp_path / "ann" / "rest" / "rest_desc-ICA_components.nii")
     write(tmp_path / "older" / "config.resolved.yaml", "")
     assert names(tmp_path, output=tmp_path / "out") == ["ann_rest", "bob_rest"]
     found = runs_of(tmp_path / "**" / "*.nii.gz", output=tmp_path / "out")

@@ -148,9 +148,10 @@ def test_unusable_voxels_are_left_out_and_counted(smoothing):
     data[7, 8, 7, 28] = np.inf
     data[6, 8, 6, 2] = np.nan
     data[8, 8, 6] = 1000
-    inside[7, 8, 6:8] = inside[6:9, 8, 6] = False
+    data[9, 8, 6, 12] = 3e38
+    inside[7, 8, 6:8] = inside[6:10, 8, 6] = False
     scan = scan_of(image(data), smoothing)
-    assert scan.left_out == 4
+    assert scan.left_out == 5
     np.testing.assert_array_equal(scan.space.locations, np.flatnonzero(inside.T))
     assert np.isfinite(scan.mean).all()
     if smoothing is None:

@@ -46,6 +46,11 @@ def test_an_unclear_table_is_refused_with_its_line(text, cause, tmp_path):
         read_sheet(write(tmp_path / "t.txt", text)).numbers(0)
 
 
+def test_labels_have_one_spelling_of_accents_and_decimals(tmp_path):
+    sheet = read_sheet(write(tmp_path / "t.csv", "site;age\nKo\u0308ln;45,5\nKöln;07\na,b;"))
+    assert [sheet.labels(0), sheet.labels(1)] == [["Köln", "Köln", "a,b"], ["45.5", "07", ""]]
+
+
 def test_a_value_that_starts_with_a_hash_is_no_comment(tmp_path):
     table = read_table(write(tmp_path / "t.csv", "#made today\nid,x\n#3,1\n# later\n04,2"))
     assert list(table["id"]) == ["#3", "04"]
