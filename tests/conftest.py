@@ -19,7 +19,7 @@ def small_study(tmp_path_factory):
     from icaneuro.config.model import Simulation
 
     folder = tmp_path_factory.mktemp("study")
-    simulation = Simulation(runs=4, volumes=60, sources=4, voxel_mm=10, strongest=6, weakest=4)
+    simulation = Simulation(runs=4, volumes=100, sources=4, voxel_mm=8, strongest=6, weakest=4)
     write_study(folder, simulation)
     return folder
 

@@ -27,7 +27,8 @@ class Engine:
     def run(self, arguments: list[str]) -> Iterator[str]:
         """Let Snakemake work, and give the lines of its log."""
         assert self.process.stdin and self.process.stderr
-        print(json.dumps(arguments), file=self.process.stdin, flush=True)
+        with suppress(BrokenPipeError):  # it could not start, and its log says why
+            os.write(self.process.stdin.fileno(), f"{json.dumps(arguments)}\n".encode())
         yield from self.process.stderr
 
     def interrupt(self) -> None:

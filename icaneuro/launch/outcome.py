@@ -37,7 +37,7 @@ def describe(plan: Plan, name: str) -> list[str]:
     else:
         reliable = list(read_metrics(plan.output, name)["verdict"]).count("reliable")
         headline = (
-            f"order {result.order}, {reliable} reliable components, "
+            f"order {result.order}, {reliable} reliable component{'s' * (reliable != 1)}, "
             f"{result.converged_restarts} of {result.restarts} restarts converged"
         )
     return [f"{name}: {headline}", *(f"  {warning}" for warning in result.warnings)]
@@ -66,8 +66,11 @@ def failure(plan: Plan) -> IcaneuroError | None:
 
 def has_failed(plan: Plan, job: Job) -> bool:
     log = plan.work / job.log
-    # On a cluster, a job also loses its output when another in its allocation fails.
-    return log.exists() and not plan.has_run(job) and SUCCESS not in log.read_text(errors="replace")
+    if plan.has_run(job) or not log.exists():
+        return False
+    # When a job fails on a cluster, the others in its allocation get empty logs or lose outputs.
+    text = log.read_text(errors="replace")
+    return bool(text) and SUCCESS not in text
 
 
 def read_failure(plan: Plan, job: Job) -> tuple[int, str]:

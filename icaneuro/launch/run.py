@@ -33,7 +33,7 @@ def run(
             closing = plan.work / plan.jobs[-1].output
             before = closing.stat().st_mtime_ns if plan.finished else None
             if options or not plan.finished:
-                execute(engine, plan, [f"--cores={cores or 'all'}", *options])
+                execute(engine, plan, [*core_option(cores, options), *options])
             if plan.finished:
                 print(outcome.summary(plan, worked=closing.stat().st_mtime_ns != before))
 
@@ -41,6 +41,11 @@ def run(
 def uses_cluster(options: list[str]) -> bool:
     named = {option.partition("=")[0] for option in options}
     return "SNAKEMAKE_PROFILE" in os.environ or bool(named & {"--profile", "--executor", "-e"})
+
+
+def core_option(cores: int | None, options: list[str]) -> list[str]:
+    """On a cluster, this machine's cores must not cap those of a job."""
+    return [] if cores is None and uses_cluster(options) else [f"--cores={cores or 'all'}"]
 
 
 def execute(engine: Engine, plan: Plan, options: list[str]) -> None:

@@ -20,9 +20,8 @@ def simulated_inputs(config: Config) -> Config:
     assert simulation
     if config.inputs:
         raise InputError("Both inputs and simulate are set. Keep one: --set simulate=null.")
-    code = {path: text for path, text in source_digests().items() if "simulat" in path}
     maps = [simulation.maps] if simulation.maps and simulation.maps.exists() else []
-    key = digest([simulation.model_dump(mode="json"), fingerprint(maps), code])
+    key = digest([simulation.model_dump(mode="json"), fingerprint(maps), source_digests()])
     study = config.output / WORK / "simulated" / key
     if not study.exists():
         for other in list(study.parent.glob("*")):

@@ -15,7 +15,7 @@ from icaneuro.launch import outcome
 from icaneuro.launch.bundle import DEFAULT_CONFIG
 from icaneuro.stages.job import explain
 from icaneuro.stages.manifest import Manifest
-from icaneuro.stages.plan import Job, Plan
+from icaneuro.stages.plan import PLAN_FILE, Job, Plan
 
 
 class Analysis:
@@ -23,7 +23,8 @@ class Analysis:
 
     def __init__(self, workflow: Any):
         self.workflow = workflow
-        self.launched = Path(workflow.overwrite_workdir or "").name == WORK
+        # `icaneuro run` makes the plan, and starts Snakemake beside it.
+        self.launched = Path.cwd().name == WORK and Path(PLAN_FILE).exists()
         try:
             self.plan = Plan.load(Path.cwd().parent) if self.launched else self._plan()
         except (IcaneuroError, OSError, MemoryError) as error:
@@ -64,7 +65,7 @@ class Analysis:
 
     def fail(self) -> None:
         manifest = Manifest(self.plan.output)
-        if any(job.publishes and self.plan.has_run(job) for job in self.plan.jobs):
+        if not manifest.is_finished:
             manifest.remove_stale(self.plan.jobs)  # never leave old results among new ones
         if not self.launched and (failure := outcome.failure(self.plan)):
             stop(failure)

@@ -82,6 +82,7 @@ def run_job(arguments: Path, cores: int) -> None:
 
     described = json.loads(arguments.read_bytes())
     job, work = Job(**described["job"]), arguments.parents[1]
+    print(f"{job.rule} {job.title}, on {cores} core(s)", file=sys.stderr, flush=True)
     stage = getattr(import_module(f"icaneuro.stages.{STAGES[job.rule]}"), job.rule)
     (work / "staging").mkdir(exist_ok=True)
     staging = Path(tempfile.mkdtemp(dir=work / "staging"))

@@ -5,6 +5,7 @@ outside the work folder, which the user may delete.
 """
 
 import json
+import time
 import zlib
 from collections.abc import Iterable
 from contextlib import suppress
@@ -15,6 +16,7 @@ from typing import NamedTuple, Self
 
 from icaneuro.errors import InputError
 from icaneuro.io.files import atomic
+from icaneuro.io.names import REPORT
 from icaneuro.stages.plan import STUDY, Job
 
 STATE = ".icaneuro"
@@ -87,6 +89,12 @@ class Manifest:
     def closing_receipt(self) -> Receipt:
         return Receipt.read(self.folder / STATE / f"finish.{STUDY}.json")
 
+    @property
+    def is_finished(self) -> bool:
+        """Whether no result has been written since the last `finish`."""
+        stamp = self.closing_receipt.files.get(REPORT)
+        return stamp is not None and stamp.fits(self.folder / REPORT)
+
     def receipts(self) -> list[Receipt]:
         return [Receipt.read(path) for path in sorted((self.folder / STATE).glob("[!.]*.json"))]
 
@@ -131,17 +139,17 @@ class Manifest:
         blocked = [name for name in files if not self._is_free(name, earlier, staged / name)]
         if blocked:
             raise self.refusal(blocked)
-        # Whenever this is killed, each of our files that exists is in a receipt.
-        for name in files:
-            (self.folder / name).unlink(missing_ok=True)
-        self._remove_files(earlier)
-        # The entry page, the config and the provenance no longer describe the folder.
-        self._remove_files(self.closing_receipt)
+        # The entry page marks a finished folder. The config stays: it may be the one running.
+        if job.rule != "finish" and self.is_finished:
+            (self.folder / REPORT).unlink(missing_ok=True)
+        # Whenever this is killed, each of our files is whole and in one of the two receipts.
+        outgoing = Receipt(earlier.path.with_suffix(f".{time.time_ns()}.json"), "", earlier.files)
+        outgoing.write()
         Receipt(earlier.path, job.key, files).write()
         for name in files:
             (self.folder / name).parent.mkdir(parents=True, exist_ok=True)
             (staged / name).replace(self.folder / name)
-        self._remove_empty_folders([earlier])
+        self._withdraw([outgoing], keep=set(files))
 
     def _is_free(self, name: str, earlier: Receipt, new: Path) -> bool:
         path = self.folder / name
@@ -152,26 +160,22 @@ class Manifest:
             return True
         return self.owns(name)
 
-    def _remove_files(self, receipt: Receipt, keep: frozenset[str] = frozenset()) -> None:
-        """Remove those of a receipt's files that nobody has changed."""
-        for name, stamp in receipt.files.items():
-            if name not in keep and stamp.fits(self.folder / name):
-                (self.folder / name).unlink(missing_ok=True)
-
     def remove_stale(self, jobs: list[Job]) -> None:
-        """Remove what other settings left. No job may be installing meanwhile."""
-        keys = {job.key for job in jobs}
+        """Remove what other settings left, but for what `finish` replaces. No job may install."""
+        keys = {self.closing_receipt.key, *(job.key for job in jobs)} - {""}
         receipts = self.receipts()
-        current = frozenset(name for r in receipts if r.key in keys for name in r.files)
-        stale = [receipt for receipt in receipts if receipt.key not in keys]
-        for receipt in stale:
-            self._remove_files(receipt, keep=current)
-            receipt.path.unlink()
-        self._remove_empty_folders(stale)
+        current = {name for receipt in receipts if receipt.key in keys for name in receipt.files}
+        self._withdraw([receipt for receipt in receipts if receipt.key not in keys], keep=current)
 
-    def _remove_empty_folders(self, receipts: list[Receipt]) -> None:
-        names = (Path(name) for receipt in receipts for name in receipt.files)
-        folders = {parent for name in names for parent in name.parents[:-1]}
+    def _withdraw(self, receipts: list[Receipt], keep: set[str]) -> None:
+        """Remove receipts, those of their files that nobody has changed, and emptied folders."""
+        folders: set[Path] = set()
+        for receipt in receipts:
+            for name, stamp in receipt.files.items():
+                if name not in keep and stamp.fits(self.folder / name):
+                    (self.folder / name).unlink()
+                    folders.update(Path(name).parents[:-1])
+            receipt.path.unlink()
         for folder in sorted(folders, reverse=True):
             with suppress(OSError):  # it holds other files
                 (self.folder / folder).rmdir()

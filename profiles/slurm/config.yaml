@@ -21,6 +21,7 @@ groups:
   prepare: runs
   decompose: runs
   publish: runs
+  denoise: runs
   report: reports
 group-components:
   reports: 8

@@ -125,6 +125,18 @@ def test_the_same_command_finishes_once_there_is_room(finished_project, clean_pr
     assert project.contents() == clean_project.contents()
 
 
+def test_a_folders_own_config_may_be_edited_and_run(finished_project):
+    project = finished_project
+    project.config = project.output / "config.resolved.yaml"
+    edited = project.config.read_text().replace("threshold: mixture", "threshold: 3  # mine")
+    project.config.write_text(edited)
+    project.jobs_run()
+    project.run()
+    assert project.jobs_run() == ["finish", "publish", "report"]
+    assert project.config.read_text() == edited
+    assert "Nothing to" in project.run()
+
+
 def test_a_second_command_is_refused_and_the_first_is_unharmed(finished_project, clean_project):
     project = finished_project
     (project.output / METRICS).unlink()
@@ -159,11 +171,11 @@ def test_a_run_that_fails_late_is_named_and_the_others_finish(project, small_stu
     assert broken.name in project.run(status=2)
     assert not project.output.exists()
 
-    # Damage in the middle shows only when the data are read.
-    middle = len(whole) * 3 // 4
-    broken.write_bytes(whole[:middle] + bytes(1000) + whole[middle + 1000 :])
-    printed = project.run(status=2)
-    assert f"error: {broken}" in printed
+    # That a run repeats three volumes, and so cannot hold four components, shows only in the data.
+    image = nibabel.load(small_study / f"{SECOND}_bold.nii.gz")
+    repeated = image.dataobj[..., 10:13][..., np.random.default_rng(0).integers(3, size=100)]
+    nibabel.save(nibabel.Nifti1Image(repeated, image.affine, image.header), broken)
+    assert f"error: {SECOND}: " in project.run(status=2)
     assert (project.output / f"{FIRST}_report.html").exists()
     assert not (project.output / "report.html").exists()
 
@@ -173,7 +185,9 @@ def test_a_run_that_fails_late_is_named_and_the_others_finish(project, small_stu
     [("1,2,3,4\n", "all 4 components"), ("2,17\n", "another decomposition")],
     ids=["all-noise", "another-decomposition"],
 )
-def test_denoising_refuses_labels_that_cannot_be_meant(finished_project, labels, cause):
+def test_denoising_refuses_labels_that_cannot_be_meant(
+    finished_project, clean_project, labels, cause
+):
     project = finished_project
     path = project.folder / "labels.txt"
     path.write_text(labels)
@@ -181,7 +195,7 @@ def test_denoising_refuses_labels_that_cannot_be_meant(finished_project, labels,
     message = project.run(status=2).rpartition("error: ")[2]
     assert "labels.txt" in message
     assert cause in message.lower()
-    assert not [name for name in project.files() if "Denoised" in name]
+    assert project.contents() == clean_project.contents()
     assert path.read_text() == labels
 
 

@@ -30,18 +30,10 @@ def new_project(parent, number, study):
 
 
 def check_recovery(project, clean):
-    # The config names the study by a path that depends on where the results lie.
-    expected = {name: value for name, value in clean.items() if name != "config.resolved.yaml"}
-    assert project.contents().items() <= expected.items() or finished(project), "a partial file"
+    assert project.contents().items() <= clean.items(), "a file is not whole"
     project.run(cores=2)
-    found = project.contents()
-    del found["config.resolved.yaml"]
-    assert found == expected
+    assert project.contents() == clean
     shutil.rmtree(project.folder)
-
-
-def finished(project):
-    return (project.output / "config.resolved.yaml").exists()
 
 
 def kill(project, seconds, send, number):

@@ -2,6 +2,7 @@
 # Run a simulated study through the SLURM profile, on a one-node SLURM that this script starts on
 # localhost and stops again. Needs root, Debian's slurm-wlm and munge, and `pip install ".[slurm]"`.
 set -euo pipefail
+checkout=$(cd "$(dirname "$0")/../.." && pwd)
 scratch=$(mktemp -d)
 chmod 755 "$scratch"
 daemons=()
@@ -45,6 +46,12 @@ MinJobAge=43200
 NodeName=localhost NodeAddr=127.0.0.1 CPUs=8 RealMemory=16000
 PartitionName=main Nodes=localhost Default=YES State=UP
 CONF
+# The executor hides SLURM_CONF from the jobs, whose srun would then look for another cluster.
+mkdir bin
+printf '#!/bin/sh\nSLURM_CONF=%s exec %s "$@"\n' "$SLURM_CONF" "$(command -v srun)" > bin/srun
+chmod +x bin/srun
+PATH=$scratch/bin:$PATH
+
 sleep 1
 slurmctld -D 2> slurmctld.log &
 daemons+=($!)
@@ -53,13 +60,18 @@ daemons+=($!)
 timeout 60 srun true
 
 icaneuro simulate study --runs 4 --sources 6 --volumes 100 --voxel-mm 8
-settings=(study --order 6 --restarts 5 --set analysis=both)
+printf 'inputs: study\nanalysis: both\norder: 6\nica: {restarts: 5}\n' > my.yaml
 # Without an accounting database, only squeue knows how a job ended.
-icaneuro run "${settings[@]}" --out "on the cluster" --profile slurm -- \
-    --slurm-status-command squeue --slurm-init-seconds-before-status-checks 2 --slurm-no-account
-icaneuro run "${settings[@]}" --out local
+options=(--slurm-status-command squeue --slurm-no-account --slurm-init-seconds-before-status-checks 2)
+snakemake --snakefile "$checkout/Snakefile" --configfile my.yaml --config output=plain \
+    --profile "$checkout/profiles/slurm" "${options[@]}" 2> plain.log &
+plain=$!
+icaneuro run --config my.yaml --out "on the cluster" --profile slurm -- "${options[@]}"
+wait $plain
+icaneuro run --config my.yaml --out local
 
-cut -d ' ' -f 1,5,7,12,17 completed.txt
-test "$(grep -c JobState=COMPLETED completed.txt)" -gt 4
+cut -d ' ' -f 1,5,7,12,15 completed.txt
+test "$(grep -c JobState=COMPLETED completed.txt)" -gt 8
 diff -r -x icaneuro-work -x .icaneuro "on the cluster" local
+diff -r -x icaneuro-work -x .icaneuro plain local
 echo "SLURM's results are the same as the local ones, byte for byte."

@@ -96,13 +96,14 @@ def test_a_file_that_another_job_replaced_is_lost_and_not_edited(output):
     assert changes(output, job("first", "batch-1")) == (["a"], [])
 
 
-def test_new_results_take_down_the_entry_page_of_the_old(output):
-    install(output, job("old", "study", "finish"), {"report.html": "old"})
+def test_new_results_take_down_the_old_entry_page_but_not_the_config(output):
+    install(output, job("old", "study", "finish"), {"report.html": "old", "config.yaml": "old"})
     install(output, job("new"), {"a": "1"})
-    assert contents(output) == {"a": "1"}
+    Manifest(output).remove_stale([job("new")])
+    assert contents(output) == {"a": "1", "config.yaml": "old"}
 
 
-@pytest.mark.parametrize("moves", range(4))
+@pytest.mark.parametrize("moves", range(5))
 def test_an_install_that_dies_midway_leaves_nothing_unaccounted_for(output, monkeypatch, moves):
     install(output, job("old"), {"a": "1", "b": "1", "old": "1"})
     left, replace = iter(range(moves)), Path.replace
@@ -115,6 +116,7 @@ def test_an_install_that_dies_midway_leaves_nothing_unaccounted_for(output, monk
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
         patch.setattr(Path, "replace", dying)
         install(output, job("new"), {"a": "2", "b": "2", "new": "2"})
-    assert changes(output, job("new"))[0]
+    assert {"a", "b"} <= contents(output).keys()
+    assert changes(output, job("new"))[1] == []
     Manifest(output).remove_stale([])
     assert contents(output) == {}
