@@ -9,7 +9,7 @@ from icaneuro.core.arrays import Flags, Matrix, Vector
 from icaneuro.core.features import rigid_patterns
 from icaneuro.errors import InputError
 from icaneuro.io.geometry import Grid, Space
-from icaneuro.io.headers import Source
+from icaneuro.io.headers import Source, open_image
 from icaneuro.io.images import open_maps, read_maps
 from icaneuro.io.resampling import resample
 
@@ -79,7 +79,7 @@ def template_csf(space: Space, grid: Grid, depth: Vector) -> Flags:
     """The inner voxels that are neither grey nor white matter in MNI space, if the data fit it."""
     tissue = np.zeros(space.voxels)
     for path in tissue_templates():
-        template, values = open_maps(path)
+        template, values = open_maps(open_image(path).image.slicer[::2, ::2, ::2])  # at 2 mm
         assert isinstance(template, Grid)
         tissue += resample(values, template, grid, space.locations, nearest=True)[0] / values.max()
     fits = (tissue > 0.5).mean() > LEAST_TISSUE

@@ -1,6 +1,6 @@
 """Peaks, artefact features, suggested labels and network names, as columns of the metrics."""
 
-from dataclasses import asdict, replace
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -9,7 +9,7 @@ from icaneuro.analysis import anatomy
 from icaneuro.analysis.atlas import name_networks
 from icaneuro.config.model import Atlas
 from icaneuro.core import features
-from icaneuro.core.arrays import Flags, Matrix, Vector
+from icaneuro.core.arrays import Flags, Matrix
 from icaneuro.core.suggestions import suggest
 from icaneuro.io.confounds import MOTION
 from icaneuro.io.geometry import Grid
@@ -38,14 +38,15 @@ def annotate(
 ) -> Result:
     """`space` is the BIDS label of the data's space, where the file names give one."""
     table = {name: np.full(len(result.z), np.nan) for name in [*PEAK, "peak_stat", *FEATURES]}
-    chance = dict.fromkeys(FRACTIONS, np.nan)
+    chance = {name: np.full(len(result.z), np.nan) for name in FRACTIONS}
     if len(result.z):
         table |= _peaks(result) | _shifts(result) | _in_time(result) | _spectral(result)
+        chance["motion_correlation"] = features.chance_correlation(result.mixing.T)
         weights = np.square(result.thresholded)
         table["negative_fraction"] = features.share(weights, result.thresholded < 0)
         for name, region in _regions(result, csf_mask, space or "").items():
             if region.any() and not region.all():
-                table[name], chance[name] = features.share(weights, region), region.mean()
+                table[name], chance[name][:] = features.share(weights, region), region.mean()
     table = {name: column.astype(float).round(4) for name, column in table.items()}
     table |= _suggestions(result, table, chance)
     if atlas is not None and atlas.image is not None:
@@ -123,13 +124,17 @@ def _spectral(result: Result) -> Table:
     return features.spectral_features(hertz, power, low_pass or np.inf) if len(hertz) else {}
 
 
-def _suggestions(result: Result, table: Table, chance: dict[str, float]) -> dict[str, Vector]:
+def _suggestions(result: Result, table: Table, chance: Table) -> Table:
     volumes = int(np.isfinite(result.mixing).all(axis=1).sum())
     suggestions = [
-        asdict(suggest({x: table[x][index] for x in table}, chance, volumes, verdict == "reliable"))
+        suggest(_row(table, index), _row(chance, index), volumes, verdict == "reliable")
         for index, verdict in enumerate(result.metrics["verdict"])
     ]
     return {
-        f"suggested_{field}": np.array([suggestion[field] for suggestion in suggestions], str)
+        f"suggested_{field}": np.array([getattr(x, field) for x in suggestions], str)
         for field in ("label", "kind", "reason")
     }
+
+
+def _row(table: Table, index: int) -> dict[str, float]:
+    return {name: column[index] for name, column in table.items()}

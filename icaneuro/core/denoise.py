@@ -10,7 +10,7 @@ def noise_filter(mixing: Matrix, noise: Indices, aggressive: bool) -> tuple[Matr
 
     Volumes where `mixing` is NaN neither inform the fit nor are changed by it.
     """
-    known = np.isfinite(mixing).all(axis=1)
+    known = np.isfinite(mixing.sum(axis=1))
     # Centred courses leave each voxel's mean out of the fit, and as it was.
     centred = np.where(known[:, None], mixing - mixing[known].mean(axis=0), 0).astype(np.float64)
     courses = centred[:, noise]

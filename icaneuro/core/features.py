@@ -9,6 +9,7 @@ BOLD_LIMIT_HZ = 0.10  # the haemodynamic response passes little above this
 NOISE_FROM_HZ = 0.15
 DRIFT_LIMIT_HZ = 0.01
 FOLDS = 10
+CHANCE_ERRORS = 4  # of Fisher's z
 DESIGN_STEP_S = 0.1
 
 
@@ -46,6 +47,14 @@ def motion_correlation(courses: Matrix, motion: Matrix) -> Vector:
     # Filtering took the drift out of the courses but not out of the motion: steps have neither.
     pairs = [(courses, terms), (courses, centre(terms) ** 2), (np.diff(courses), steps[:, 1:])]
     return np.max([largest_correlation(*pair) for pair in pairs], axis=0)
+
+
+def chance_correlation(courses: Matrix) -> Vector:
+    """An |r| that each course almost never reaches with an unrelated series, however slow."""
+    rows = unit_rows(centre(courses[:, np.isfinite(courses[0])]))
+    lag_one = np.einsum("ij,ij->i", rows[:, 1:], rows[:, :-1]).clip(0, 0.99)
+    independent = rows.shape[1] * (1 - lag_one) / (1 + lag_one)
+    return np.tanh(CHANCE_ERRORS / np.sqrt(independent))
 
 
 def largest_correlation(courses: Matrix, terms: Matrix) -> Vector:

@@ -30,8 +30,8 @@ def mutual_information(first: Vector, second: Vector) -> float:
 
 
 def _binned(values: Vector, bins: int) -> Indices:
-    edges = np.linspace(*np.quantile(values, [TAIL, 1 - TAIL]), bins + 1)
-    return np.searchsorted(edges[1:-1], values)
+    low, high = np.quantile(values, [TAIL, 1 - TAIL])
+    return np.searchsorted(np.linspace(low, high, bins + 1)[1:-1], values)
 
 
 def amari_index(gain: Matrix) -> float:

@@ -77,6 +77,8 @@ def _own_axes(scores: Matrix) -> Matrix:
 
 
 def _rotation(scores: Matrix, method: Method, restarts: Restarts) -> tuple[Matrix, bool, Vector]:
+    # The first steps use subsets of the samples. Sorted, those are the same for any given order.
+    scores = scores.T[np.argsort(np.einsum("ij,ij->j", scores, scores))].T
     if restarts.count == 1:
         rng = np.random.default_rng(restarts.seed)
         found = solve(scores, random_starts(1, len(scores), rng), method, rng)

@@ -32,7 +32,7 @@ class Sign:
 def suggest(
     features: Mapping[str, float], chance: Mapping[str, float], volumes: int, reliable: bool
 ) -> Suggestion:
-    """`chance` holds, for each fraction of a map in a region, the region's share of the mask."""
+    """`chance` holds each region's share of the mask, and the r with motion that chance allows."""
     signs = [sign for sign in _signs(features, chance, volumes) if sign.strength >= DOUBT]
     decisive = [sign for sign in signs if sign.suffices and sign.strength >= 1]
     task = features["task_correlation"]
@@ -59,9 +59,9 @@ def _signs(
         beyond_chance = (features[name] - chance[name]) / (1 - chance[name])
         return Sign(beyond_chance / 0.3, kind, f"{features[name]:.0%} of its map is {place}")
 
-    # In short runs, chance alone gives large correlations and large single volumes.
-    r = features["motion_correlation"]
-    moves = Sign(r / max(0.5, 5 / volumes**0.5), "Movement", f"it follows motion (r = {r:.2f})")
+    # In short runs and slow time courses, chance alone gives large correlations.
+    r, limit = features["motion_correlation"], max(0.5, chance["motion_correlation"])
+    moves = Sign(r / limit, "Movement", f"it follows motion (r = {r:.2f})")
     r = features["shift_correlation"]
     shifted = Sign(r / 0.4, "Movement", f"its map is like a shift of the head (r = {r:.2f})")
     on_edge = region("edge_fraction", "on the brain's edge", "Movement")

@@ -15,6 +15,8 @@ from icaneuro.io.packed import pack_header, pack_volumes, write_packed
 from icaneuro.io.runs import Run
 from icaneuro.io.scan import geometry_of
 
+TIME_BITS, SECONDS, MILLISECONDS = 0x38, 8, 16  # in NIfTI's xyzt_units
+
 
 def scan_paths(stem: Path, run: Run) -> list[Path]:
     """The files that `write_scan` will make."""
@@ -47,9 +49,9 @@ def _own_header(original: Any, shape: tuple[int, ...], repetition_time: float | 
     header.set_data_dtype(np.float32)
     if repetition_time:
         unit = int(header["xyzt_units"])
-        if unit & 0x38 == nib.nifti1.unit_codes["msec"]:
+        if unit & TIME_BITS == MILLISECONDS:
             header["slice_duration"] /= 1000
             header["toffset"] /= 1000
-        header["xyzt_units"] = unit & 0x07 | nib.nifti1.unit_codes["sec"]
+        header["xyzt_units"] = unit & ~TIME_BITS | SECONDS
         header["pixdim"][4] = repetition_time
     return header

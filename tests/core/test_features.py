@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 
 from icaneuro.core import features
+from icaneuro.core.simulation import series
 
 
 def wave(hertz, tr, volumes=400):
@@ -56,6 +57,14 @@ def test_motion_is_found_late_differenced_or_under_drift():
     courses[:, [0, 1, 70]] = np.nan
     r = features.motion_correlation(courses, motion)
     assert r[:2].min() > 0.95 and r[2] < 0.3
+
+
+@pytest.mark.parametrize(("tr", "volumes"), [(2, 50), (2, 200), (0.7, 300)])
+def test_unrelated_networks_rarely_pass_the_chance_level_of_motion(tr, volumes):
+    rng = np.random.default_rng(0)
+    courses = series.bold_series(200, volumes, tr, rng)
+    r = features.motion_correlation(courses, series.head_motion(volumes, rng).T)
+    assert (r > features.chance_correlation(courses)).mean() <= 0.01
 
 
 def test_multiple_correlation_is_that_of_a_least_squares_fit():
