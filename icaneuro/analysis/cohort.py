@@ -14,7 +14,6 @@ from icaneuro.io.result import Summary, Table
 from icaneuro.io.scan import MIN_VOXELS
 
 LOW_COVERAGE = 0.85
-FEW_SUBJECTS = 8
 
 
 @dataclass(frozen=True)
@@ -92,17 +91,13 @@ def _halves(runs: Table) -> Vector:
 
 
 def _summary(runs: Sequence[Summary], table: Table, space: Space, coverage: float) -> Summary:
-    subjects, times = len(set(table["subject"])), {run.repetition_time for run in runs}
+    times = {run.repetition_time for run in runs}
     warnings = [
         f"{name} covers only {share:.0%} of the brain that most runs cover. To keep it from "
         "shrinking the group mask or weakening the maps, list it under `exclude`."
         for name, share in zip(table["run"], table["coverage"], strict=True)
         if share < LOW_COVERAGE
     ]
-    if subjects == 1:
-        warnings.append("All runs are one subject's, so the halves are halves of the runs.")
-    elif subjects < FEW_SUBJECTS:
-        warnings.append(f"With {subjects} subjects, the halves say little about a population.")
     for warning in dict.fromkeys(warning for run in runs for warning in run.warnings[:1]):
         names = [
             name for name, run in zip(table["run"], runs, strict=True) if warning in run.warnings

@@ -35,6 +35,7 @@ from icaneuro.errors import InputError
 from icaneuro.io.images import read_maps
 from icaneuro.io.result import OrderCurve
 
+FEW_SUBJECTS = 8
 LEAST_KEPT_AXES = 150
 HELD_OUT_RUNS = 12  # of each half: enough for a median, and the same cost for any study
 
@@ -78,8 +79,18 @@ def pool(runs: Sequence[Prepared], coverage: float, largest_order: int | None) -
         if len(whole.scores) < keep
         else cohort.summary.rank
     )
-    cohort = replace(cohort, summary=cohort.summary.model_copy(update={"rank": rank}))
+    changes = {"rank": rank, "warnings": cohort.summary.warnings + _doubts(cohort)}
+    cohort = replace(cohort, summary=cohort.summary.model_copy(update=changes))
     return Pooled(cohort, whole, halves, _evidence(curves, whole))
+
+
+def _doubts(cohort: Cohort) -> list[str]:
+    subjects = len(set(cohort.runs["subject"]))
+    if subjects == 1:
+        return ["All runs are one subject's, so the halves are halves of the runs."]
+    if subjects < FEW_SUBJECTS:
+        return [f"With {subjects} subjects, the halves say little about a population."]
+    return []
 
 
 def _replication(axes: Matrix, cohort: Cohort, runs: Sequence[Prepared], others: Vector) -> Vector:

@@ -67,8 +67,9 @@ def reliability(maps: Matrix, halves: Sequence[Half], effective_voxels: float) -
                 abs(r),
             )
     r = np.array([correlate(*pair) for pair in matched.swapaxes(0, 1)], float)
-    # Halves that agree on some other map say nothing about this one.
-    r = np.minimum(r, likeness.min(axis=0)).clip(-1, 1)
+    # Halves that agree on some other map say nothing about this one, so r is capped at the
+    # agreement that passes through the whole's map. For a true match, that is above r.
+    r = np.minimum(r, likeness.prod(axis=0)).clip(-1, 1)
     scores = np.arctanh(r.clip(-0.999999, 0.999999)) / _chance_sd(halves, effective_voxels)
     # The matching tried every component of a half, so chance had that many tries.
     tries = max(len(half.maps) for half in halves)

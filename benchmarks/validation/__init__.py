@@ -1,0 +1,1 @@
+"""Order, verdicts, accuracy and thresholds against known answers, with peers beside us."""
