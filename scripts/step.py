@@ -1,5 +1,6 @@
 """Run one job of the workflow: step.py ARGUMENTS.json CORES"""
 
+import os
 import sys
 from pathlib import Path
 
@@ -8,4 +9,6 @@ sys.path.insert(0, str(Path(__file__).parents[1]))
 
 from icaneuro.stages.job import main
 
-sys.exit(main(Path(sys.argv[1]), int(sys.argv[2])))
+status = main(Path(sys.argv[1]), int(sys.argv[2]))
+sys.stdout.flush()
+os._exit(status)  # every file is closed, and unloading the modules would only take time

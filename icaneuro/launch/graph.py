@@ -26,6 +26,7 @@ class Graph:
         self.jobs = Jobs()
         self.results: dict[str, list[str]] = {}  # the results of each run or group, by order
         self.last_jobs: list[Job] = []
+        self.group_denoising: dict[str, str | None] | None = None
         # Each order, and the number that it adds to names if it is one of a list.
         self.orders: list[tuple[Order, int | None]] = (
             [(order, order) for order in sorted(set(config.order))]
@@ -79,6 +80,7 @@ class Graph:
         self.last_jobs.append(denoised)
         if self.config.analysis != "both" or not self.config.denoise.feed_group:
             return None
+        self.group_denoising = {"mode": mode, "labels": None if files(labels) else "suggested"}
         return self.jobs.add(
             "prepare",
             replace(subject, id=f"{subject.id}-denoised"),
@@ -131,6 +133,7 @@ class Graph:
             self.study.runs[0].space,
             projected=projected,
             stacked_runs=names if self.config.group.stacks else [],
+            denoising=self.group_denoising,
         )
 
     def publish(self, rule: str, subject: Subject, decomposed: Job, space: str, **more: Any) -> Job:

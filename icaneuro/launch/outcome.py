@@ -54,6 +54,8 @@ def failure(plan: Plan) -> IcaneuroError | None:
     if not failed:
         return IcaneuroError(FULL_DISK) if disk_is_full(plan) else None
     statuses, messages = zip(*(read_failure(plan, job) for job in failed), strict=True)
+    if any(FULL_DISK in message for message in messages):
+        return IcaneuroError(f"{plan.output}: {FULL_DISK}")
     lines = shortened(list(dict.fromkeys(messages)))
     if any(job.rule == failed[0].rule and plan.has_run(job) for job in plan.jobs):
         lines.append(

@@ -25,6 +25,8 @@ from icaneuro.stages.plan import STAGES, Job
 FAILURE = "\nicaneuro failed with status "
 SUCCESS = "icaneuro: the job is done"
 FULL_DISK = "The disk is full, or a quota is reached. Make room, then run the same command again."
+NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+SHORT_WRITE = " requested and "  # all that NumPy says of a full disk
 BLAS_THREADS = (
     "OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS",
 )  # fmt: skip
@@ -111,7 +113,7 @@ def explain(error: Exception) -> IcaneuroError:
             "Out of memory. Use fewer cores, a smaller mask or a machine with more memory; "
             "`icaneuro check` shows what is needed."
         )
-    if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+    if isinstance(error, OSError) and (error.errno in NO_ROOM or SHORT_WRITE in str(error)):
         return IcaneuroError(FULL_DISK)
     if isinstance(error, OSError):
         return IcaneuroError(f"{error}. Check the path and its permissions, then run again.")

@@ -1,5 +1,6 @@
 """The jobs that turn a decomposition into result files and a report."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Literal
 
@@ -30,10 +31,14 @@ def publish_group(
     settings: Publishing,
     projected: list[Path],
     stacked_runs: list[str],
+    denoising: dict[str, str | None] | None,
 ) -> None:
     from icaneuro.io.studies import write_stacks
 
     result = finished_result(decomposed, settings, projected)
+    if denoising:  # for the report's methods paragraph
+        made_by = result.summary.settings | {"denoise": denoising}
+        result = replace(result, summary=result.summary.model_copy(update={"settings": made_by}))
     write_result(result, folders.results)
     if stacked_runs:
         write_stacks(

@@ -13,7 +13,7 @@ from icaneuro.cli.commands import analysis_settings
 from icaneuro.cli.parser import parse
 from icaneuro.config.files import load_config
 from icaneuro.config.model import Config, Simulation
-from icaneuro.io.results import read_metrics
+from icaneuro.io.results import read_summary
 from icaneuro.io.tables import read_written
 from tests.harness import CHECKOUT, FIRST, result_files
 
@@ -167,7 +167,7 @@ def test_denoised_runs_feed_a_group_whose_maps_project_onto_other_runs(
     settings = ["analysis=both", "denoise.labels=.", "select.subject=[01,02]", "ica.restarts=2"]
     icaneuro("run", small_study, "--order", 4, *(f"--set={setting}" for setting in settings))
     group = tmp_path / "results/group/group_desc-ICA_stat-z_components.nii.gz"
-    assert len(read_metrics(tmp_path / "results", "group/group")["component"]) == 4
+    assert read_summary(tmp_path / "results", "group/group").settings["denoise"]["mode"] == "soft"
     assert (tmp_path / f"results/{FIRST}_desc-nonaggrDenoised_bold.nii.gz").exists()
     assert nibabel.load(tmp_path / "results/group/group_stacks/IC_001.nii.gz").shape[3] == 2
 

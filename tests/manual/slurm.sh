@@ -70,7 +70,7 @@ icaneuro run --config my.yaml --out "on the cluster" --profile slurm -- "${optio
 wait $plain
 icaneuro run --config my.yaml --out local
 
-cut -d ' ' -f 1,5,7,12,15 completed.txt
+cut -d ' ' -f 1,5,7,12 completed.txt
 test "$(grep -c JobState=COMPLETED completed.txt)" -gt 8
 diff -r -x icaneuro-work -x .icaneuro "on the cluster" local
 diff -r -x icaneuro-work -x .icaneuro plain local
