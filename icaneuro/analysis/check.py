@@ -6,6 +6,7 @@ from pathlib import Path
 
 from icaneuro.analysis.atlas import check_atlas
 from icaneuro.analysis.cleaning import largest_order
+from icaneuro.analysis.compare import maps_file
 from icaneuro.analysis.inspection import Inspector
 from icaneuro.analysis.labels import label_file
 from icaneuro.analysis.memory import gigabytes, group_memory, memory_limit, run_memory
@@ -156,4 +157,4 @@ def _check_images(config: Config, brain: Space, problems: Problems) -> None:
     for path in (config.maps, config.csf_mask, config.report.anatomy):
         if isinstance(path, Path):
             with problems.caught():
-                read_maps(path, brain)
+                read_maps(maps_file(path) if path == config.maps else path, brain)
