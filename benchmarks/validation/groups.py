@@ -69,24 +69,24 @@ def _orders(settings: Settings):
         "pure noise": {"sources": 0},
     }
     for name, changes in cases.items():
-        ready = prepared(study(settings, 60, **changes))
+        ready = prepared(study(settings, 40, **changes))
         orders = {
-            n: pool(ready[:n], 0.8, None).evidence.curve.choices["auto"] for n in (4, 10, 20, 60)
+            n: pool(ready[:n], 0.8, None).evidence.curve.choices["auto"] for n in (4, 10, 20, 40)
         }
         row = {"Case": name} | {f"{n} subjects": order for n, order in orders.items()}
-        yield row | {"Variance captured, 60": f"{captured_variance(ready, SOURCES):.2%}"}
+        yield row | {"Variance captured, 40": f"{captured_variance(ready, SOURCES):.2%}"}
 
 
 def _subjects(settings: Settings):
-    for variability, gain in ((0.3, 1), (0.7, 1), (0.7, 2)):
+    for variability, gain in ((0.3, 1), (0.7, 1), (0.7, 3), (0.3, 10)):
         peaks = {"strongest": settings.strongest * gain, "weakest": settings.weakest * gain}
         runs = study(settings, 20, variability=variability, connectivity_difference=0.5, **peaks)
         runs[0] = with_private_source(runs[0])
         ready = prepared(runs)
-        found = group_analysis(ready, SOURCES + 3)
+        found, roomy = group_analysis(ready, SOURCES), group_analysis(ready, 2 * SOURCES)
         true_maps = [truth(run, found) for run in runs]
         pairs = match(np.mean([maps[:SOURCES] for maps in true_maps], axis=0), found.z)
-        private = np.abs(correlate(true_maps[0][-1:], found.z))[0]
+        private = np.abs(correlate(true_maps[0][-1:], roomy.z))[0]
         row = {"Variability": variability, "Signal": f"{gain}x"}
         for method in ("group", "dual-regression", "gig-ica"):
             own = [found if method == "group" else project(one, found, method) for one in ready]
@@ -106,10 +106,12 @@ def _subjects(settings: Settings):
             f"{p[0]:.0e}",
             (p[1:] < 0.05).sum(),
         )
-        verdict = found.metrics["verdict"][private.argmax()]
-        yield row | {"One subject's network": verdict if private.max() > 0.5 else "not a component"}
+        verdict = roomy.metrics["verdict"][private.argmax()]
+        yield row | {
+            "One subject's own, at order 30": verdict if private.max() > 0.5 else "not a component"
+        }
 
 
 def report(settings: Settings, data: Path) -> None:
     print_table(f"Group order, with {SOURCES} true networks", _orders(settings))
-    print_table("Subjects' maps and connectivity (20 subjects, order 18)", _subjects(settings))
+    print_table("Subjects' maps and connectivity (20 subjects, order 15)", _subjects(settings))

@@ -11,7 +11,6 @@ from icaneuro.analysis.order import run_evidence
 from icaneuro.analysis.simulate import SimulatedRun
 
 TRUE_ORDERS = (10, 20, 40)
-HARD_NOISE = "6 mm, AR 0.5, uneven"
 
 
 def our_order(run: SimulatedRun) -> int:

@@ -72,7 +72,8 @@ def _surplus(settings: Settings):
             "Accuracy error, good": f"{np.abs(error[good]).mean():.3f}",
             "Most too high, others": f"{error[real < GOOD].max():+.2f}",
             "z mean": f"{np.concatenate(z).mean():+.3f}",
-            "z SD (range over maps)": f"{np.concatenate(z).std():.2f} ({min(sds):.2f} to {max(sds):.2f})",
+            "z SD": f"{np.concatenate(z).std():.2f}",
+            "z SD, range over maps": f"{min(sds):.2f} to {max(sds):.2f}",
             "Survive (worst map)": f"{np.mean(kept):.2%} ({max(kept):.2%})",
         }
 

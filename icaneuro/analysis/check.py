@@ -50,7 +50,7 @@ def check(config: Config, on_this_machine: bool = True) -> Study:
             if config.clean.smoothing_fwhm_mm:
                 require_grid(geometry, run.label)
             if inspector.has_room_for(run):
-                ranks[run.label] = largest_order(run, config.clean)
+                ranks[run.label] = largest_order(run, config.clean, order or 0)
     if order and not config.maps:
         _check_order(order, ranks, problems)
     if runs and (config.analysis != "runs" or config.maps):

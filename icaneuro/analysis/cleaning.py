@@ -7,7 +7,7 @@ import numpy as np
 from icaneuro.config.model import Clean
 from icaneuro.core.arrays import Flags, Matrix
 from icaneuro.core.band import LEAST_RANK
-from icaneuro.core.clean import Cleaning, filter_regressors, plan_cleaning
+from icaneuro.core.clean import Cleaning, count_filter_regressors, plan_cleaning
 from icaneuro.errors import InputError
 from icaneuro.io.confounds import Confounds, read_confounds
 from icaneuro.io.runs import Run
@@ -74,11 +74,9 @@ def _band(run: Run, clean: Clean) -> tuple[float | None, float | None]:
     return high and high * tr, low and low * tr
 
 
-def largest_order(run: Run, clean: Clean) -> int:
-    """The rank that cleaning should leave, from the header and the tables alone."""
+def largest_order(run: Run, clean: Clean, enough: int = 0) -> int:
+    """The rank that cleaning should leave, or a lower bound if that is already `enough`."""
     plan = recipe(run, clean)
-    if plan.confounds.names:
-        return plan.cleaning().basis.shape[1]
-    rank = int(plan.kept.sum()) - filter_regressors(run.volumes - plan.dropped, *plan.band).shape[1]
-    plan.require(rank)
-    return rank
+    removed = count_filter_regressors(run.volumes - plan.dropped, *plan.band)
+    at_least = int(plan.kept.sum()) - removed - len(plan.confounds.names)
+    return at_least if at_least >= max(enough, LEAST_RANK) else plan.cleaning().basis.shape[1]

@@ -14,7 +14,6 @@ Answer = TypeVar("Answer")
 
 MAX_TABLE_BYTES = 200 * 2**20
 MOST_FILES = 10  # named in one message
-ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 
 
 def file_size(path: Path) -> int:
@@ -42,15 +41,11 @@ def file_size(path: Path) -> int:
 
 def read_text(path: Path, limit: int = MAX_TABLE_BYTES) -> str:
     """The file's text, with every line ending in a line feed."""
-    from charset_normalizer import from_bytes
+    from bs4.dammit import UnicodeDammit
 
     if file_size(path) > limit:
         raise InputError(f"{path}: larger than the limit of {limit // 2**20} MB. Check the path.")
-    readings = from_bytes(
-        path.read_bytes(), cp_isolation=ENCODINGS, threshold=1e9, preemptive_behaviour=False
-    )
-    # Not its best guess, which can take valid UTF-8 for Windows text.
-    text = str(min(readings, key=lambda x: ENCODINGS.index(x.encoding), default="\0"))
+    text = UnicodeDammit(path.read_bytes(), user_encodings=["utf-8", "cp1252"]).unicode_markup or ""
     if "\0" in text:
         raise InputError(f"{path}: this is not plain text. Save it as UTF-8 text (CSV or TSV).")
     return text.replace("\r\n", "\n").replace("\r", "\n")

@@ -1,5 +1,7 @@
 """The time courses that earlier filtering or regression emptied, found from the data."""
 
+from typing import Literal
+
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
@@ -16,9 +18,9 @@ FLANK = 0.2
 FLANK_BINS = 2
 
 
-def running_median(values: Vector) -> Vector:
-    """Removes narrow peaks, and leaves slopes and steps as they are."""
-    padded = np.pad(values, MEDIAN_WIDTH // 2, mode="edge")
+def running_median(values: Vector, ends: Literal["edge", "reflect"] = "edge") -> Vector:
+    """Removes narrow peaks and dips, and leaves slopes and steps as they are."""
+    padded = np.pad(values, MEDIAN_WIDTH // 2, mode=ends)
     return np.sort(sliding_window_view(padded, MEDIAN_WIDTH))[:, MEDIAN_WIDTH // 2]
 
 
@@ -30,6 +32,8 @@ def emptied(data: Matrix) -> Matrix:
     waves = cosines(volumes)[:, 1:]
     covariance = waves.T @ (sample.T @ sample) @ waves
     stopped = _stop_band(covariance.diagonal())
+    if (~stopped).sum() < LEAST_RANK:
+        return waves[:, :0]  # a few strong rhythms, not a filter
     nulls = _nulls(covariance[np.ix_(~stopped, ~stopped)])
     if voxels <= volumes:
         nulls = nulls[:, :0]  # so few voxels leave nulls of their own

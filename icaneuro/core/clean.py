@@ -29,13 +29,24 @@ def cosines(volumes: int) -> Matrix:
     return unit_rows(np.cos(angles).T).T
 
 
+def _stopped(volumes: int, high_pass: float | None, low_pass: float | None) -> Flags:
+    cycles = np.arange(volumes) / (2 * volumes)
+    return (cycles <= (high_pass or 0)) | (cycles > (low_pass or 1))
+
+
+def _trend_powers(high_pass: float | None) -> list[int]:
+    # A few cosines leave the ends of a steady drift behind, enough to make a component.
+    return [1, 2] if high_pass else []
+
+
 def filter_regressors(volumes: int, high_pass: float | None, low_pass: float | None) -> Matrix:
     """(volumes, n) time courses outside the pass band. Cut-offs are in cycles per volume."""
-    cycles = np.arange(volumes) / (2 * volumes)
-    outside = (cycles <= (high_pass or 0)) | (cycles > (low_pass or 1))
-    # A few cosines leave the ends of a steady drift behind, enough to make a component.
-    trends = np.linspace(-1, 1, volumes)[:, None] ** np.arange(1, 3 if high_pass else 1)
-    return np.hstack([cosines(volumes)[:, outside], trends])
+    trends = np.linspace(-1, 1, volumes)[:, None] ** _trend_powers(high_pass)
+    return np.hstack([cosines(volumes)[:, _stopped(volumes, high_pass, low_pass)], trends])
+
+
+def count_filter_regressors(volumes: int, high_pass: float | None, low_pass: float | None) -> int:
+    return int(_stopped(volumes, high_pass, low_pass).sum()) + len(_trend_powers(high_pass))
 
 
 @dataclass(frozen=True)

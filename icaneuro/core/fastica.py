@@ -16,12 +16,18 @@ def _change(old: Matrix, new: Matrix) -> float:
 
 def symmetric(start: Matrix, tolerance: float, max_steps: int) -> Solver:
     """Move all the components at once."""
-    unmixing = start
+    unmixing, earlier, damping = start, None, 0.0
     for _ in range(max_steps):
-        previous = unmixing
-        unmixing = nearest_orthogonal(_fixed_point(previous, (yield previous)))
-        if _change(previous, unmixing) < tolerance:
-            return unmixing, True
+        stepped = nearest_orthogonal(_fixed_point(unmixing, (yield unmixing)))
+        change = _change(unmixing, stepped)
+        if change < tolerance:
+            return stepped, True
+        if earlier is not None and _change(earlier, stepped) < change / 4:
+            damping = 2 * damping + 0.5  # it swings between two points, so take shorter steps
+        if damping:
+            signs = np.sign(np.einsum("ij,ij->i", unmixing, stepped))[:, None]
+            stepped = nearest_orthogonal(signs * stepped + damping * unmixing)
+        earlier, unmixing = unmixing, stepped
     return unmixing, False
 
 

@@ -16,9 +16,10 @@ from icaneuro.core.parallel import blocks, spread
 
 ROUGH_VOXELS = 30_000
 TYPICAL_AUTOCORRELATION = 0.3
+CLEAR = 3  # times the threshold
 MOST_ROUNDS = 30
 GRAM_PARTS = 16
-RIDGE = 1e-7
+RIDGE = 3e-6  # stands in for the noise where there is only float32 rounding
 
 
 @dataclass(frozen=True)
@@ -40,9 +41,10 @@ class Axes:
         """(count, volumes) weights that take scaled data to their first principal scores."""
         return (self.rotation[:, :count].T / np.sqrt(self.power)) @ self.waves.T
 
-    def time_courses(self, count: int) -> Matrix:
-        """(volumes, count) time courses of the first principal axes."""
-        return self.waves @ (self.rotation[:, :count] * np.sqrt(self.power)[:, None])
+    def span(self, count: int) -> Matrix:
+        """(volumes, count) orthonormal time courses that span the first principal axes."""
+        courses = self.waves @ (self.rotation[:, :count] * np.sqrt(self.power)[:, None])
+        return np.linalg.qr(courses)[0]
 
 
 @dataclass(frozen=True)
@@ -59,14 +61,8 @@ def fit_noise(data: Matrix, basis: Matrix, times: Vector) -> NoiseFit:
 
     `basis` spans what the cleaning left, and `times` are the rows' volume numbers.
     """
-    voxels = data.shape[1]
-    sample = data[:, :: -(-voxels // ROUGH_VOXELS)]
-    sample = sample / _root(np.einsum("tv,tv->v", sample, sample) / len(sample))
-    rough = _fit_spectrum(
-        _gram(sample), _waves(basis, times, TYPICAL_AUTOCORRELATION), sample.shape[1]
-    )
-    del sample
-    signal = np.linalg.qr(rough.time_courses(rough.order))[0]
+    rough = _rough_fit(data, basis, times)
+    signal = rough.span(rough.order)
     voxel_sd, total_power = _scale_by_residual(data, signal)
     gram = _gram(data)
 
@@ -82,8 +78,23 @@ def fit_noise(data: Matrix, basis: Matrix, times: Vector) -> NoiseFit:
     shrink = (signal @ axes) * (1 - (1 + 2 * variances) ** -0.5) @ (signal @ axes).T
     fair = (np.eye(len(gram)) - shrink) @ gram @ (np.eye(len(gram)) - shrink)
 
-    axes = _fit_spectrum(fair, _waves(basis, times, _autocorrelation(rough, times)), voxels)
+    waves = _waves(basis, times, _autocorrelation(rough, times))
+    axes = _fit_spectrum(fair, waves, data.shape[1], rough)
     return NoiseFit(axes, voxel_sd, float(degrees_of_freedom), gram, total_power)
+
+
+def _rough_fit(data: Matrix, basis: Matrix, times: Vector) -> Axes:
+    """A first fit, to some of the voxels, each divided by its whole SD."""
+    sample = data[:, :: -(-data.shape[1] // ROUGH_VOXELS)].copy()
+    _scale_by_residual(sample, basis[:, :0])
+    waves = _waves(basis, times, TYPICAL_AUTOCORRELATION)
+    axes = _fit_spectrum(_gram(sample), waves, sample.shape[1])
+    if axes.eigenvalues.mean() > 2:
+        # Most variance is signal, so that scaling made the noise uneven. Only clear axes are safe.
+        clear = (axes.eigenvalues > CLEAR * axes.bulk.threshold()).sum()
+        _scale_by_residual(sample, axes.span(int(clear)))
+        axes = _fit_spectrum(_gram(sample), waves, sample.shape[1], axes)
+    return axes
 
 
 def slow_sources(axes: Axes, voxels: int) -> int:
@@ -134,12 +145,32 @@ def _autocorrelation(axes: Axes, times: Vector) -> float:
     return float(options[np.log(axes.power / power).var(axis=1).argmin()])
 
 
-def _fit_spectrum(gram: Matrix, waves: Matrix, voxels: int) -> Axes:
+def _smoothed(power: Vector) -> Vector:
+    """A narrow peak is a rhythm, so it is signal. A narrow dip would make signal out of noise.
+
+    The ends may rise, as slow noise does, but not dip.
+    """
+    return np.maximum(band.running_median(power), band.running_median(power, "reflect"))
+
+
+def _left_over(power: Vector, shares: Matrix, eigenvalues: Vector) -> Vector:
+    """Each wave's power as the bulk sees it, given its (waves, bulk axes) shares in the bulk.
+
+    A wave that is nearly all taken for signal would never be corrected, so it follows the others.
+    """
+    total = shares.sum(axis=1)
+    seen = np.flatnonzero(total > 0.2 * total.mean())
+    return np.interp(
+        np.arange(len(power)), seen, (power * (shares @ eigenvalues))[seen] / total[seen]
+    )
+
+
+def _fit_spectrum(gram: Matrix, waves: Matrix, voxels: int, start: Axes | None = None) -> Axes:
     covariance = waves.T @ gram @ waves
-    covariance += RIDGE * covariance.trace() * np.eye(len(covariance))
-    power = band.running_median(covariance.diagonal())
+    covariance += RIDGE * np.linalg.norm(covariance) * np.eye(len(covariance))
+    power = _smoothed(covariance.diagonal()) if start is None else start.power
     # Counting up from none stalls early, because strong signals widen the fitted bulk.
-    order = len(power) // 2
+    order = len(power) // 2 if start is None else min(len(power) // 2, 2 * start.order + 5)
     for _ in range(MOST_ROUNDS):
         scale = np.sqrt(power)
         eigenvalues, rotation = eigenpairs(covariance / np.outer(scale, scale))
@@ -147,8 +178,7 @@ def _fit_spectrum(gram: Matrix, waves: Matrix, voxels: int) -> Axes:
         order = count_above(eigenvalues, order, voxels)
         bulk = fit_bulk(eigenvalues[order:], voxels)
         noise = slice(order, order + bulk.dimensions)
-        shares = rotation[:, noise] ** 2 + 1e-12
-        power = band.running_median(power * (shares @ eigenvalues[noise]) / shares.sum(axis=1))
+        power = _smoothed(_left_over(power, rotation[:, noise] ** 2, eigenvalues[noise]))
         change = np.abs(np.log(power / used / bulk.mean)).max()
         if order == previous and change < 0.2 * np.sqrt(bulk.ratio):
             break

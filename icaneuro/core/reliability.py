@@ -15,9 +15,10 @@ from icaneuro.core.whitening import whiten
 HALF_RESTARTS = 4
 HALF_ROOM, MOST_HALF_ROOM = 0.4, 10
 SPARE_AXES = 16  # of each half, past the order; they show how large r gets by chance
+ROUNDING = 1e-5  # axes this much weaker than the first hold nothing
 FALSE_DISCOVERY_RATE = 0.05
 LEAST_ACCURACY = 0.5
-ONE_SIDED_SHARE = 0.8
+ONE_SIDED_SHARE, ONE_SIDED_ACCURACY = 0.8, 0.7
 
 
 @dataclass(frozen=True)
@@ -45,7 +46,8 @@ def half_axes_needed(order: int) -> int:
 
 def decompose_half(scores: Matrix, order: int, method: Method, seed: int) -> Half:
     """ICA of a half's (axes, voxels) principal scores, from random starts."""
-    order = min(_half_order(order), len(scores))
+    variances = np.einsum("kv,kv->k", scores, scores)
+    order = min(_half_order(order), int((variances > ROUNDING * variances[0]).sum()))
     white = whiten(scores[:order], order)
     unmixing = consensus(
         white.scores, method, Restarts(HALF_RESTARTS, seed), required=False
@@ -74,7 +76,9 @@ def reliability(maps: Matrix, halves: Sequence[Half], effective_voxels: float) -
     # The matching tried every component of a half, so chance had that many tries.
     tries = max(len(half.maps) for half in halves)
     p = np.minimum([tries * erfc(score / np.sqrt(2)) / 2 for score in scores], 1)
-    return Reliability(matched, r, spearman_brown(r), benjamini_hochberg(p))
+    q = benjamini_hochberg(p)
+    # The square root would turn a chance r of 0.02 into an accuracy of 0.2.
+    return Reliability(matched, r, np.where(q < FALSE_DISCOVERY_RATE, spearman_brown(r), 0), q)
 
 
 def _chance_sd(halves: Sequence[Half], effective_voxels: float) -> float:
@@ -112,8 +116,10 @@ def verdicts(scores: Reliability, first_share: Vector, strong: Flags) -> tuple[V
     above the noise. A strong event in one half is real, yet cannot be reproduced.
     """
     beats_chance = scores.q_value < FALSE_DISCOVERY_RATE
-    reliable = beats_chance & (scores.expected_accuracy >= LEAST_ACCURACY)
-    one_off = strong & ~reliable & (np.maximum(first_share, 1 - first_share) > ONE_SIDED_SHARE)
+    one_off = strong & (np.maximum(first_share, 1 - first_share) > ONE_SIDED_SHARE)
+    # Such a map is so clear in its own half that brushing a blob of the other gives a fair r.
+    one_off &= scores.expected_accuracy < ONE_SIDED_ACCURACY
+    reliable = beats_chance & (scores.expected_accuracy >= LEAST_ACCURACY) & ~one_off
     verdict = np.select([reliable, beats_chance | one_off], ["reliable", "uncertain"], "unreliable")
     side = np.where(first_share > 0.5, "first half", "second half")
     return verdict, np.where(one_off, side, np.where(beats_chance, "both halves", "neither"))

@@ -1,0 +1,75 @@
+import numpy as np
+import pytest
+from scipy import stats
+from scipy.linalg import subspace_angles
+
+from icaneuro.core.clean import clean, plan_cleaning
+from icaneuro.core.gaussianity import GAUSSIAN_LOGCOSH, identifiable
+from icaneuro.core.halves import half_axes
+from icaneuro.core.noise import fit_noise
+from icaneuro.core.reliability import Half, benjamini_hochberg, reliability
+from icaneuro.core.simulation.series import autocorrelate
+from icaneuro.core.threshold import fit_mixture
+
+
+def test_q_values_are_scipys():
+    p = np.random.default_rng(0).random(30) ** 3
+    np.testing.assert_allclose(benjamini_hochberg(p), stats.false_discovery_control(p))
+
+
+def test_expected_accuracy_is_the_averaged_halves_correlation_with_the_truth():
+    rng = np.random.default_rng(0)
+    truth = rng.laplace(size=(3, 50_000)) * np.array([[2], [0.7], [0]])
+    first, second = truth + rng.standard_normal((2, 3, 50_000))
+    spare = rng.standard_normal((8, 50_000))
+    found = reliability(first + second, [Half(-first[::-1], spare), Half(second, spare)], 50_000)
+    real = [np.corrcoef(a, b)[0, 1] for a, b in zip(truth[:2], first + second, strict=False)]
+    np.testing.assert_allclose(found.expected_accuracy[:2], real, atol=0.01)
+    assert found.q_value[:2].max() < 1e-9 and found.q_value[2] > 0.05
+
+
+def test_halves_that_agree_on_another_map_do_not_vouch_for_this_one():
+    own, other, spare = np.random.default_rng(0).laplace(size=(3, 1, 20_000))
+    assert reliability(own, [Half(other, spare)] * 2, 20_000).reproducibility[0] < 0.01
+
+
+@pytest.mark.parametrize("low_pass", [None, 0.2])
+def test_halves_are_independent_in_spite_of_autocorrelation_and_cleaning(low_pass):
+    rng = np.random.default_rng(0)
+    data = autocorrelate(rng.standard_normal((100, 20_000), np.float32), 0.7)
+    cleaning = plan_cleaning(np.ones(100, bool), 0, 0.02, low_pass, rng.standard_normal((100, 6)))
+    data = clean(data, cleaning)
+    axes = fit_noise(data, cleaning.basis, np.arange(100)).axes
+    first, second = (half.T @ axes.filters() @ data for half in half_axes(axes))
+    # The cosine of the smallest angle between the two spans is their largest correlation.
+    assert np.cos(subspace_angles(first.T, second.T).min()) < 0.15
+    assert np.cos(subspace_angles(data[:50].T, data[50:].T).min()) > 0.99
+
+
+def test_the_mixture_finds_the_null_and_thresholds_at_the_true_posterior():
+    rng = np.random.default_rng(0)
+    z = np.concatenate([rng.normal(0.4, 1.2, 95_000), 0.4 + rng.gamma(9, 0.7, 5000)])[None]
+    mixture = fit_mixture(z)
+    assert mixture.null_mean[0] == pytest.approx(0.4, abs=0.03)
+    assert mixture.null_sd[0] == pytest.approx(1.2, abs=0.03)
+    tail = 0.05 * stats.gamma.pdf(z[0] - 0.4, 9, scale=0.7)
+    posterior = tail / (tail + 0.95 * stats.norm.pdf(z[0], 0.4, 1.2))
+    assert np.abs(mixture.probability[0] - posterior).mean() < 0.01
+    assert ((mixture.thresholded(z)[0] != 0) == (posterior > 0.5)).mean() > 0.995
+
+
+def test_almost_nothing_of_a_noise_map_survives():
+    z = np.random.default_rng(0).standard_normal((10, 30_000))
+    assert (fit_mixture(z).thresholded(z) != 0).mean(axis=1).max() < 0.003
+
+
+def test_the_gaussian_reference_is_the_integral():
+    expected = stats.norm.expect(lambda x: np.log(np.cosh(x)), lb=-30, ub=30)
+    assert pytest.approx(expected, abs=1e-7) == GAUSSIAN_LOGCOSH
+
+
+def test_only_two_or_more_gaussian_sources_are_not_identifiable():
+    rng = np.random.default_rng(0)
+    sources = np.vstack([rng.laplace(size=(1, 5000)), rng.standard_normal((2, 5000))])
+    assert identifiable(sources).tolist() == [True, False, False]
+    assert identifiable(sources[:2]).all()
