@@ -15,8 +15,8 @@ from benchmarks.validation.scans import (
     scan,
     truth,
 )  # fmt: skip
+from icaneuro.analysis.prepare import Prepared
 from icaneuro.core.ica import Method, random_starts, solve
-from icaneuro.core.restarts import Restarts, consensus
 from icaneuro.core.stability import cluster
 from icaneuro.core.whitening import whiten
 from icaneuro.io.result import Result
@@ -78,23 +78,20 @@ def _surplus(settings: Settings):
         }
 
 
-def stabilities(scores: np.ndarray, seed: int) -> tuple[float, float]:
+def stabilities(ready: Prepared, order: int) -> tuple[float, float]:
     """Mean Iq from our restarts, and from plain ones: one at a time, on all the voxels."""
-    white = whiten(scores, len(scores)).scores
-    starts = random_starts(30, len(scores), np.random.default_rng([seed, 1]))
+    white = whiten(ready.scores(order), order).scores
+    starts = random_starts(30, order, np.random.default_rng(1))
     plain = np.concatenate([solve(white, start[None], Method()).unmixing for start in starts])
-    ours = consensus(white, Method(), Restarts(30, seed)).clustering
-    return ours.stability.mean(), cluster(plain).stability.mean()
+    return analysed(ready, order).metrics["stability"].mean(), cluster(plain).stability.mean()
 
 
 def _stability(settings: Settings):
-    for noise in NOISES:
-        row = {"Noise": noise}
+    for noise, voxel_mm in [*((noise, 4) for noise in NOISES), ("6 mm", 2.5)]:
+        row = {"Noise": noise, "Voxel": f"{voxel_mm} mm"}
         for sources, order in ((20, 30), (0, 10)):
-            runs = (scan(settings, noise, sources, 96 + number) for number in range(3))
-            ours, plain = np.mean(
-                [stabilities(prepared(run).scores(order), 0) for run in runs], axis=0
-            )
+            runs = (scan(settings, noise, sources, 96 + n, voxel_mm=voxel_mm) for n in range(4))
+            ours, plain = np.mean([stabilities(prepared(run), order) for run in runs], axis=0)
             row[f"{sources} sources at order {order}"] = f"{ours:.3f} / {plain:.3f}"
         yield row
 

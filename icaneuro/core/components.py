@@ -1,7 +1,7 @@
 """From principal scores to scored components: the same for a run and for a group."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -40,7 +40,7 @@ def find_components(
     Each of `half_scores` makes a half's scores when they are needed, to save memory.
     `variance_of` takes the unmixing matrix and the maps, and gives what they are sorted by.
     """
-    order = len(scores)
+    order, restarts = len(scores), replace(restarts, effective_samples=effective_voxels)
     white = whiten(scores, order)
     found, unmixing = consensus(white.scores, method, restarts), white.unmixing
     del white
@@ -54,7 +54,9 @@ def find_components(
     maps *= signs.astype(maps.dtype)
     clustering = found.clustering.reordered(ranking)
     halves = spread(
-        lambda side: decompose_half(half_scores[side](), order, method, restarts.seed + 1 + side),
+        lambda side: decompose_half(
+            half_scores[side](), order, method, replace(restarts, seed=restarts.seed + 1 + side)
+        ),
         range(2),
     )
     return Components(

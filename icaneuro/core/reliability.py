@@ -1,7 +1,7 @@
 """Which components come back when two independent halves of the data are decomposed."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from math import erfc
 
 import numpy as np
@@ -44,13 +44,16 @@ def half_axes_needed(order: int) -> int:
     return _half_order(order) + SPARE_AXES
 
 
-def decompose_half(scores: Matrix, order: int, method: Method, seed: int) -> Half:
+def decompose_half(scores: Matrix, order: int, method: Method, restarts: Restarts) -> Half:
     """ICA of a half's (axes, voxels) principal scores, from random starts."""
     variances = np.einsum("kv,kv->k", scores, scores)
     order = min(_half_order(order), int((variances > ROUNDING * variances[0]).sum()))
     white = whiten(scores[:order], order)
     unmixing = consensus(
-        white.scores, method, Restarts(HALF_RESTARTS, seed), required=False
+        white.scores,
+        method,
+        replace(restarts, count=HALF_RESTARTS, resampling="starts"),
+        required=False,
     ).unmixing
     return Half(
         (unmixing @ white.unmixing).astype(scores.dtype) @ scores[:order], scores[order:].copy()

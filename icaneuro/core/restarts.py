@@ -15,6 +15,7 @@ from icaneuro.errors import ConvergenceError
 
 STACKED_ROWS = 128
 MOST_STACKED = 3  # restarts in a stack share their coarse subsets, so stacks stay small
+SAMPLES_PER_EFFECTIVE, SAMPLES_PER_COMPONENT, LEAST_SAMPLES = 3, 800, 25_000
 BOOTSTRAP_BLOCKS = 200
 ROUND = 10  # restarts between looks at whether the clusters have settled
 MOST_AUTOMATIC = 100
@@ -27,6 +28,7 @@ class Restarts:
     count: int | None = 30  # None stops once the clusters have settled
     seed: int = 0
     resampling: str = "starts"  # or bootstrap, or both
+    effective_samples: float | None = None  # independent ones, if neighbours are alike
 
 
 @dataclass(frozen=True)
@@ -45,10 +47,11 @@ def consensus(
     If nothing converged and convergence is not `required`, the last iterates are used.
     """
     scores = np.asfortranarray(scores)  # the layout that sweeps read, made once for all
+    thinned = _thinned(scores, restarts.effective_samples)
     if restarts.count is None:
-        solutions = _until_settled(scores, method, restarts)
+        solutions = _until_settled(thinned, method, restarts)
     else:
-        solutions = _restart(scores, method, restarts, np.arange(restarts.count))
+        solutions = _restart(thinned, method, restarts, np.arange(restarts.count))
     if required and not solutions.converged.any():
         raise ConvergenceError(
             f"None of the {len(solutions.converged)} ICA restarts converged in "
@@ -65,6 +68,18 @@ def consensus(
     best = int(np.argmax([np.abs(matching.r).sum() for matching in matchings]))
     unmixing = candidates[best][matchings[best].second]
     return Consensus(unmixing, clustering, estimates, len(solutions.converged))
+
+
+def _thinned(scores: Matrix, effective_samples: float | None) -> Matrix:
+    """Finely sampled smooth data repeat themselves, so restarts can share evenly spaced samples."""
+    order, samples = scores.shape
+    enough = max(
+        SAMPLES_PER_EFFECTIVE * (effective_samples or samples),
+        SAMPLES_PER_COMPONENT * order,
+        LEAST_SAMPLES,
+    )
+    step = int(samples // enough)
+    return rewhitened(scores.T[::step])[0].T if step > 1 else scores
 
 
 def _restart(scores: Matrix, method: Method, restarts: Restarts, numbers: Indices) -> Solutions:

@@ -69,6 +69,7 @@ def _cleaning(summary: Summary, clean: Clean) -> Iterator[str]:
     limit = f"framewise displacement above {clean.censor_fd_mm} mm"
     parts = [
         "each voxel's mean",
+        clean.high_pass_hz and "linear and quadratic trends",
         clean.high_pass_hz and f"frequencies below {clean.high_pass_hz:g} Hz",
         clean.low_pass_hz and f"frequencies above {clean.low_pass_hz:g} Hz",
         bool(confounds) and f"{counted(len(confounds), 'confound')} ({', '.join(confounds)})",
@@ -92,7 +93,8 @@ def _order(summary: Summary, config: Config) -> str:
         return f"{start} principal directions that held-out subjects also showed."
     return (
         f"{start} eigenvalues above the edge of a fitted noise distribution (Marchenko and Pastur, "
-        "1967), after each voxel and each frequency was scaled by its noise level."
+        "1967), over all frequencies and then over the slower half, after each voxel and each "
+        "frequency was scaled by its noise level."
     )
 
 
@@ -127,10 +129,10 @@ def _reliability(result: Result) -> Iterator[str]:
     yield (
         f"Two halves of the {halved(result)} were decomposed on their own and matched to the full "
         "result. A component's reproducibility r was the correlation between its two halves' maps, "
-        "or that of either with the full map if lower, and its "
-        "expected accuracy was the square root of 2r / (1 + r) (Spearman, 1910; Brown, 1910). "
-        "Reproducibility was tested against chance with the false discovery rate held over "
-        "components (Benjamini and Hochberg, 1995)."
+        "or the product of their correlations with the full map if lower. It was tested against "
+        "chance with the false discovery rate held over components (Benjamini and Hochberg, 1995). "
+        "Where it passed, the expected accuracy was the square root of 2r / (1 + r) (Spearman, "
+        "1910; Brown, 1910)."
     )
     counts = verdict_counts(result.metrics)
     yield (

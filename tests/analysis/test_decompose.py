@@ -84,7 +84,7 @@ def test_mixing_times_maps_is_the_model_of_the_cleaned_data(ready, result):
 
 
 def test_coarse_to_fine_restarts_do_not_inflate_stability(ready):
-    ours, plain = stabilities(ready.scores(15), 0)
+    ours, plain = stabilities(ready, 15)
     assert ours < plain + 0.02
 
 

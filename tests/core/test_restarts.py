@@ -79,3 +79,9 @@ def test_restarts_that_did_not_converge_are_left_out(white):
 def test_no_converged_restart_is_an_error(white):
     with pytest.raises(ConvergenceError, match="None of the 3"):
         consensus(white, Method(max_iterations=1, tolerance=1e-9), Restarts(3))
+
+
+def test_restarts_on_thinned_samples_end_in_the_solution_of_all_samples(sources):
+    white = whiten(np.repeat(sources[:4], 8, axis=1).astype(np.float32), 4).scores
+    plain, thinned = (consensus(white, Method(), Restarts(4, 0, "starts", n)) for n in (None, 8000))
+    assert np.abs(match(plain.unmixing @ white, thinned.unmixing @ white).r).min() > 0.99999

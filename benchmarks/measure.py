@@ -1,0 +1,49 @@
+"""The time and memory of a whole process tree."""
+
+import os
+import subprocess
+import time
+from contextlib import suppress
+from dataclasses import dataclass
+from tempfile import TemporaryFile
+
+import psutil
+
+BLAS_SETTINGS = ("OPENBLAS_", "OMP_", "MKL_", "VECLIB_")
+MEMORY_SHARE = 0.85  # of the machine's, past which a job is stopped
+
+
+@dataclass(frozen=True)
+class Cost:
+    seconds: float
+    gigabytes: float  # the peak of the summed resident memory
+    finished: bool
+
+    def __str__(self) -> str:
+        if self.finished:
+            return f"{self.seconds:.1f} s, {self.gigabytes:.2f} GB"
+        return f"stopped at {self.seconds:.0f} s, {self.gigabytes:.1f} GB"
+
+
+def measure(command: list, patience: float = 3600) -> Cost:
+    """Run a command without any variable that caps or steers BLAS."""
+    environment = {k: v for k, v in os.environ.items() if not k.startswith(BLAS_SETTINGS)}
+    most = MEMORY_SHARE * psutil.virtual_memory().total
+    with TemporaryFile() as log:
+        start, peak = time.perf_counter(), 0
+        process = psutil.Popen(list(map(str, command)), env=environment, stdout=log, stderr=log)
+        while process.poll() is None:
+            with suppress(psutil.Error):
+                tree = [process, *process.children(recursive=True)]
+                peak = max(peak, sum(member.memory_info().rss for member in tree))
+                if peak > most or time.perf_counter() - start > patience:
+                    for member in tree:
+                        member.kill()
+                    return Cost(time.perf_counter() - start, peak / 1e9, False)
+            with suppress(psutil.TimeoutExpired):
+                process.wait(0.04)
+        seconds = time.perf_counter() - start
+        if process.returncode:
+            log.seek(0)
+            raise subprocess.SubprocessError(f"{command}:\n{log.read().decode()[-3000:]}")
+    return Cost(seconds, peak / 1e9, True)
