@@ -22,6 +22,7 @@ INDEX_NAME = b"IV"
 INDEX_ENTRY = struct.Struct("<III")
 LAST_BLOCK = b"\x03\0"
 VOLUMES_AT_ONCE = 8
+HISTORY_BYTES = 8
 
 
 class Piece(NamedTuple):
@@ -69,8 +70,12 @@ def pack_volumes(space: Space, volumes: Iterable[Vector], dtype: Any) -> Iterato
 
 
 def _deflate(data: Any) -> Piece:
-    packer = isal_zlib.compressobj(1, wbits=-15)
-    packed = packer.compress(data) + packer.flush(isal_zlib.Z_SYNC_FLUSH)
+    # Without a history, ISA-L's output depends now and then on an address in memory. So the first
+    # bytes are stored as they are, and serve as its history.
+    first = bytes(data[:HISTORY_BYTES])
+    stored = struct.pack("<BHH", 0, len(first), len(first) ^ 0xFFFF) + first
+    packer = isal_zlib.compressobj(1, wbits=-15, zdict=first)
+    packed = stored + packer.compress(data[len(first) :]) + packer.flush(isal_zlib.Z_SYNC_FLUSH)
     return Piece(packed, isal_zlib.crc32(data), len(data))
 
 

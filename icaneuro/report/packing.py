@@ -18,7 +18,8 @@ USUAL_REACH = 3  # of z below a threshold
 
 def pack(values: Vector, dtype: Any) -> str:
     raw = np.ascontiguousarray(values, np.dtype(dtype).newbyteorder("<"))
-    return b64encode(isal_zlib.compress(raw.data, 1)).decode()
+    # At levels 1 and 2, the same data do not always give the same bytes.
+    return b64encode(isal_zlib.compress(raw.data, 3)).decode()
 
 
 def pack_differences(values: Indices) -> str:
