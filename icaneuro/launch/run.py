@@ -6,7 +6,7 @@ import sys
 from pathlib import Path
 from typing import Any
 
-from icaneuro.errors import IcaneuroError
+from icaneuro.errors import IcaneuroError, InputError
 from icaneuro.launch import bundle, outcome
 from icaneuro.launch.engine import Engine, started_engine
 from icaneuro.launch.progress import Progress
@@ -14,6 +14,7 @@ from icaneuro.stages.plan import Plan
 
 LOG = "snakemake.log"
 LAST_LINES = 12
+WRONG_OPTION = "snakemake: error:"
 
 
 def run(
@@ -68,7 +69,13 @@ def execute(engine: Engine, plan: Plan, options: list[str]) -> None:
         raise
     finally:
         progress.clear()
-    if status := engine.process.wait():
+    status = engine.process.wait()
+    if lines and lines[-1].startswith(WRONG_OPTION):
+        raise InputError(
+            f"Snakemake: {lines[-1].removeprefix(WRONG_OPTION).strip()}. Check the options after "
+            "`--`. An executor needs its plug-in, such as snakemake-executor-plugin-slurm."
+        )
+    if status:
         raise outcome.failure(plan) or IcaneuroError(
             f"Snakemake stopped with status {status}. The end of {plan.work / LOG}:\n"
             + "".join(lines).rstrip()

@@ -130,6 +130,12 @@ def test_a_dry_run_lists_the_jobs_and_runs_none(icaneuro, scan, tmp_path):
     assert not result_files(tmp_path / "results")
 
 
+def test_an_option_that_snakemake_does_not_know_is_refused(icaneuro, scan):
+    assert "unrecognized arguments: --dry-ran." in icaneuro(
+        "run", scan, "--", "--dry-ran", status=2
+    )
+
+
 def test_pure_noise_ends_with_order_0_and_a_report(icaneuro, tmp_path):
     settings = ["simulate.sources=0", "simulate.volumes=60", "simulate.voxel_mm=8"]
     assert "order 0" in icaneuro("run", *(f"--set={setting}" for setting in settings))
@@ -166,12 +172,11 @@ def test_denoised_runs_feed_a_group_whose_maps_project_onto_other_runs(
         (tmp_path / f"sub-0{subject}_task-rest_labels.txt").write_text("1\n")
     settings = ["analysis=both", "denoise.labels=.", "select.subject=[01,02]", "ica.restarts=2"]
     icaneuro("run", small_study, "--order", 4, *(f"--set={setting}" for setting in settings))
-    group = tmp_path / "results/group/group_desc-ICA_stat-z_components.nii.gz"
     assert read_summary(tmp_path / "results", "group/group").settings["denoise"]["mode"] == "soft"
     assert (tmp_path / f"results/{FIRST}_desc-nonaggrDenoised_bold.nii.gz").exists()
     assert nibabel.load(tmp_path / "results/group/group_stacks/IC_001.nii.gz").shape[3] == 2
 
-    projection = "run", small_study, "--set", f"maps={group}"
+    projection = "run", small_study, "--set", "maps=results"
     assert "one of the results" in icaneuro(*projection, status=2)
     assert "4 maps projected" in icaneuro(*projection, "--out", "projected")
     assert len(list(tmp_path.glob("projected/sub-*/func/*dualreg_timeseries.tsv"))) == 4

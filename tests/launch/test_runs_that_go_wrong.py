@@ -153,6 +153,12 @@ def test_a_second_command_is_refused_and_the_first_is_unharmed(finished_project,
     assert project.contents() == clean_project.contents()
 
 
+def test_a_mistyped_setting_is_refused_with_the_nearest_name(project):
+    project.set(ica={"restart": 3})
+    assert "ica.restart is not a setting. Did you mean ica.restarts" in project.run(status=2)
+    assert not project.output.exists()
+
+
 def test_a_users_file_in_the_way_is_refused_before_any_work(project):
     project.output.mkdir()
     (project.output / "report.html").write_text("mine")
