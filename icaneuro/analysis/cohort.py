@@ -55,7 +55,7 @@ def gather(runs: Sequence[Prepared], least_coverage: float) -> Cohort:
             "runs are in one space, or lower group.coverage."
         )
     described = [(_row(run, coverage >= 0.5), run.summary) for run in runs]
-    positions = sorted(range(len(runs)), key=lambda index: described[index][0]["run"])
+    positions = sorted(range(len(runs)), key=lambda index: str(described[index][0]["run"]))
     rows, summaries = zip(*(described[index] for index in positions), strict=True)
     columns = dict.fromkeys(name for row in rows for name in row)
     table = {name: np.array([row.get(name, "") for row in rows]) for name in columns}

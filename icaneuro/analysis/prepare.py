@@ -68,8 +68,9 @@ class Prepared:
 
     @classmethod
     def load(cls, folder: Path) -> "Prepared":
-        large = {name: np.asarray(np.load(folder / f"{name}.npy", "r")) for name in LARGE_ARRAYS}
-        return cls(**large, **pickle.loads((folder / "prepared.pickle").read_bytes()))
+        fields = pickle.loads((folder / "prepared.pickle").read_bytes())
+        fields |= {name: np.asarray(np.load(folder / f"{name}.npy", "r")) for name in LARGE_ARRAYS}
+        return cls(**fields)
 
 
 @dataclass(frozen=True)

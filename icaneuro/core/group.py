@@ -63,5 +63,5 @@ def held_out_variances(courses: Matrix, noise_ratio: float) -> Vector:
     variance that the run's noise gives, so more subjects sharpen the answer but do not raise it.
     """
     rank, count = courses.shape
-    own = np.linalg.qr(courses, mode="r").diagonal() ** 2
+    own = np.linalg.qr(courses).R.diagonal() ** 2
     return own * rank / (rank - np.arange(count)) / noise_ratio

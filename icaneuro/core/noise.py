@@ -18,7 +18,7 @@ ROUGH_VOXELS = 30_000
 TYPICAL_AUTOCORRELATION = 0.3
 CLEAR = 3  # times the threshold
 MOST_ROUNDS = 30
-GRAM_PARTS = 16
+GRAM_PARTS = 8
 RIDGE = 3e-6  # stands in for the noise where there is only float32 rounding
 
 
@@ -74,8 +74,8 @@ def fit_noise(data: Matrix, basis: Matrix, times: Vector) -> NoiseFit:
     degrees_of_freedom = (1 - rough.order / len(left)) * left.sum() ** 2 / (left @ left)
     # Dividing by an estimated SD inflates the directions that the estimate left out. Unless that
     # is undone, a direction that was taken for signal by chance confirms itself.
-    variances, axes = np.linalg.eigh(within / left.sum())
-    shrink = (signal @ axes) * (1 - (1 + 2 * variances) ** -0.5) @ (signal @ axes).T
+    variances, rotation = np.linalg.eigh(within / left.sum())
+    shrink = (signal @ rotation) * (1 - (1 + 2 * variances) ** -0.5) @ (signal @ rotation).T
     fair = (np.eye(len(gram)) - shrink) @ gram @ (np.eye(len(gram)) - shrink)
 
     waves = _waves(basis, times, _autocorrelation(rough, times))
@@ -116,11 +116,13 @@ def _root(variances: Vector) -> Vector:
 
 def _gram(data: Matrix) -> Matrix:
     def part(voxels: slice) -> Matrix:
-        piece = data[:, voxels]
-        return sum((piece[:, b] @ piece[:, b].T).astype(np.float64) for b in blocks(piece.shape[1]))
+        piece, total = data[:, voxels], np.zeros((len(data), len(data)))
+        for block in blocks(piece.shape[1]):
+            total += piece[:, block] @ piece[:, block].T
+        return total
 
     parts = spread(part, blocks(data.shape[1], -(-data.shape[1] // GRAM_PARTS)))
-    return np.sum(parts, axis=0) / data.shape[1]
+    return sum(parts[1:], parts[0]) / data.shape[1]
 
 
 def _waves(basis: Matrix, times: Vector, coefficient: float) -> Matrix:
