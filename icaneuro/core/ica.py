@@ -65,7 +65,8 @@ def solve(
     """
     samples = np.ascontiguousarray(scores.T)
     if rng is not None:
-        starts = _coarse(samples, starts, method, rng)
+        # Restarts that shared their subsets would agree more than independent ones.
+        starts = np.concatenate([_coarse(samples, start[None], method, rng) for start in starts])
     return _side_by_side(samples, starts, method)
 
 
@@ -79,7 +80,9 @@ def rewhitened(samples: Matrix) -> tuple[Matrix, Matrix]:
 
 
 def _coarse(samples: Matrix, starts: Matrix, method: Method, rng: Generator) -> Matrix:
-    rough = replace(method, tolerance=COARSE_TOLERANCE, max_iterations=COARSE_STEPS)
+    rough = replace(
+        method, tolerance=max(COARSE_TOLERANCE, method.tolerance), max_iterations=COARSE_STEPS
+    )
     least = max(LEAST_SAMPLES, LEAST_SAMPLES_PER_COMPONENT * samples.shape[1])
     for fraction in COARSE_FRACTIONS:
         if len(samples) // fraction >= least:

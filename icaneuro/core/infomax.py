@@ -4,7 +4,6 @@ Steps are relative: the unmixing matrix W becomes exp(step) W. They are judged b
 both ends, so the likelihood, which costs as much as its gradient, is never evaluated.
 """
 
-from collections import deque
 from dataclasses import dataclass
 from functools import partial
 
@@ -16,7 +15,10 @@ from icaneuro.core.sweep import Moments, Solver
 MEMORY = 15
 MOST_SWITCHES = 30  # a nearly Gaussian source would otherwise change its density for ever
 LEAST_CURVATURE = 0.01
-LONGEST_STEP = 0.7  # radians, for any one component
+# Radians, for any one component. The loss repeats every quarter turn, so the slopes at the ends
+# of a longer step can hide a hill between them.
+LONGEST_STEP = 0.5
+PATIENCE = 50  # steps, over which that limit halves, so that no cycle can last
 
 
 @dataclass(frozen=True)
@@ -62,16 +64,28 @@ def _free_slope(unmixing: Matrix, moments: Moments, signs: Vector | None, extend
     return Slope(score_y - np.eye(len(unmixing)), own, mirror, signs)
 
 
-def _direction(slope: Slope, memory: deque[tuple[Matrix, Matrix, float]]) -> Matrix:
-    """The two-loop recursion of L-BFGS."""
-    direction, weights = -slope.gradient, []
-    for step, change, curvature in reversed(memory):
-        weights.append(np.vdot(step, direction) / curvature)
-        direction -= weights[-1] * change
-    direction = slope.precondition(direction)
-    for (step, change, curvature), weight in zip(memory, reversed(weights), strict=True):
-        direction += (weight - np.vdot(change, direction) / curvature) * step
-    return direction
+class Memory:
+    """The last steps, and how each changed the gradient: L-BFGS in its compact form."""
+
+    def __init__(self, entries: int) -> None:
+        self.steps, self.changes = np.zeros((2, MEMORY, entries))
+        self.count = 0
+
+    def add(self, step: Matrix, change: Matrix) -> None:
+        row = self.count % MEMORY
+        self.steps[row], self.changes[row] = step.ravel(), change.ravel()
+        self.count += 1
+
+    def direction(self, slope: Slope) -> Matrix:
+        # The usual two loops make many small calls, during which threads wait for each other.
+        steps, changes = self.steps[: self.count], self.changes[: self.count]
+        age = (self.count - 1 - np.arange(len(steps))) % MEMORY
+        products = (steps @ changes.T) * (age[:, None] >= age)
+        inverse, shape = np.linalg.inv(products), slope.gradient.shape
+        weights = inverse @ (steps @ slope.gradient.ravel())
+        ascent = slope.precondition(slope.gradient - (weights @ changes).reshape(shape)).ravel()
+        ascent += (products.diagonal() * weights - changes @ ascent) @ inverse @ steps
+        return -ascent.reshape(shape)
 
 
 def _angle(step: Matrix) -> float:
@@ -91,25 +105,25 @@ def infomax(
     # Signs are chosen afresh at each step while they are None.
     signs, switches = None if extended else np.ones(len(start)), 0
     settled = np.sqrt(2 * tolerance)  # 1 - cos(angle) = tolerance
-    memory: deque[tuple[Matrix, Matrix, float]] = deque(maxlen=MEMORY)
+    memory = Memory(start.size)
     unmixing, here, reach = start, slope_at(start, (yield start), signs), 1.0
-    for _ in range(max_steps):
-        direction = _direction(here, memory)
+    for number in range(max_steps):
+        direction = memory.direction(here)
         angle = _angle(direction)
         if angle < settled and _angle(here.precondition(here.gradient)) < settled:
             return unit_rows(_moved(unmixing, direction)), True
-        step = direction * min(reach, LONGEST_STEP / angle)
+        step = direction * min(reach, LONGEST_STEP / (1 + number / PATIENCE) / angle)
         trial = _moved(unmixing, step)
         there = slope_at(trial, (yield trial), signs)
         before, after = float(np.vdot(here.gradient, step)), float(np.vdot(there.gradient, step))
         if not np.array_equal(here.signs, there.signs):
-            memory.clear()  # another density is another loss
+            memory.count = 0  # another density is another loss
             unmixing, here, reach, switches = trial, there, 1.0, switches + 1
             if switches == MOST_SWITCHES:
                 signs = here.signs
             continue
         if after > before:
-            memory.append((step, there.gradient - here.gradient, after - before))
+            memory.add(step, there.gradient - here.gradient)
         if before + after < 0:  # the trapezoid rule says that the loss fell
             unmixing, here = trial, there
             reach = 1.0 if after > before else 2 * reach

@@ -33,7 +33,8 @@ def using_cores(cores: int) -> Iterator[None]:
 
 def spread(work: Callable[[Item], Answer], items: Iterable[Item]) -> list[Answer]:
     """`work` on each item, in the items' order."""
-    if _cores.get() == 1:
+    items = list(items)
+    if _cores.get() == 1 or len(items) == 1:
         return [work(item) for item in items]
     with ThreadPoolExecutor(_cores.get()) as pool:
         return list(pool.map(work, items))

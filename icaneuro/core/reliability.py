@@ -1,19 +1,18 @@
 """Which components come back when two independent halves of the data are decomposed."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from math import erfc
 
 import numpy as np
 
 from icaneuro.core.arrays import Flags, Matrix, Vector, correlate
-from icaneuro.core.ica import Method
+from icaneuro.core.ica import Method, random_starts, solve
 from icaneuro.core.matching import assign
-from icaneuro.core.restarts import Restarts, consensus
+from icaneuro.core.restarts import Restarts, thinned
 from icaneuro.core.whitening import whiten
 
-HALF_RESTARTS = 4
-HALF_ROOM, MOST_HALF_ROOM = 0.4, 10
+HALF_ROOM, MOST_HALF_ROOM = 0.3, 10
 SPARE_AXES = 16  # of each half, past the order; they show how large r gets by chance
 ROUNDING = 1e-5  # axes this much weaker than the first hold nothing
 FALSE_DISCOVERY_RATE = 0.05
@@ -45,16 +44,19 @@ def half_axes_needed(order: int) -> int:
 
 
 def decompose_half(scores: Matrix, order: int, method: Method, restarts: Restarts) -> Half:
-    """ICA of a half's (axes, voxels) principal scores, from random starts."""
+    """ICA of a half's (axes, voxels) principal scores, from a random start.
+
+    More restarts do not raise the halves' agreement, and one that has not converged can only
+    lower it.
+    """
     variances = np.einsum("kv,kv->k", scores, scores)
     order = min(_half_order(order), int((variances > ROUNDING * variances[0]).sum()))
     white = whiten(scores[:order], order)
-    unmixing = consensus(
-        white.scores,
-        method,
-        replace(restarts, count=HALF_RESTARTS, resampling="starts"),
-        required=False,
-    ).unmixing
+    rng, sample = (
+        np.random.default_rng(restarts.seed),
+        thinned(white.scores, restarts.effective_samples),
+    )
+    unmixing = solve(sample, random_starts(1, order, rng), method, rng).unmixing[0]
     return Half(
         (unmixing @ white.unmixing).astype(scores.dtype) @ scores[:order], scores[order:].copy()
     )

@@ -14,7 +14,7 @@ from icaneuro.core.stability import Clustering, cluster
 from icaneuro.errors import ConvergenceError
 
 STACKED_ROWS = 128
-MOST_STACKED = 3  # restarts in a stack share their coarse subsets, so stacks stay small
+MOST_STACKED = 3  # small stacks keep more cores busy
 SAMPLES_PER_EFFECTIVE, SAMPLES_PER_COMPONENT, LEAST_SAMPLES = 3, 800, 25_000
 BOOTSTRAP_BLOCKS = 200
 ROUND = 10  # restarts between looks at whether the clusters have settled
@@ -39,29 +39,24 @@ class Consensus:
     attempted: int
 
 
-def consensus(
-    scores: Matrix, method: Method, restarts: Restarts, *, required: bool = True
-) -> Consensus:
-    """Restart ICA on whitened (components, samples) scores, and cluster what converged.
-
-    If nothing converged and convergence is not `required`, the last iterates are used.
-    """
+def consensus(scores: Matrix, method: Method, restarts: Restarts) -> Consensus:
+    """Restart ICA on whitened (components, samples) scores, and cluster what converged."""
     scores = np.asfortranarray(scores)  # the layout that sweeps read, made once for all
-    thinned = _thinned(scores, restarts.effective_samples)
+    sample = thinned(scores, restarts.effective_samples)
     if restarts.count is None:
-        solutions = _until_settled(thinned, method, restarts)
+        solutions = _until_settled(sample, method, restarts)
     else:
-        solutions = _restart(thinned, method, restarts, np.arange(restarts.count))
-    if required and not solutions.converged.any():
+        solutions = _restart(sample, method, restarts, np.arange(restarts.count))
+    if not solutions.converged.any():
         raise ConvergenceError(
             f"None of the {len(solutions.converged)} ICA restarts converged in "
             f"{method.max_iterations} steps. Raise ica.max_iterations, lower the order, or "
             "choose another ica.algorithm."
         )
-    estimates = solutions.unmixing[solutions.converged | ~solutions.converged.any()]
+    estimates = solutions.unmixing[solutions.converged]
     clustering = cluster(estimates)
     # Centres from different restarts need not form a solution, so ICA runs once more from them.
-    finer = replace(method, tolerance=method.tolerance * (POLISH if required else 1))
+    finer = replace(method, tolerance=method.tolerance * POLISH)
     polished = solve(scores, nearest_orthogonal(clustering.centres)[None], finer)
     candidates = polished.unmixing if polished.converged[0] else estimates
     matchings = [assign(clustering.centres @ candidate.T) for candidate in candidates]
@@ -70,7 +65,7 @@ def consensus(
     return Consensus(unmixing, clustering, estimates, len(solutions.converged))
 
 
-def _thinned(scores: Matrix, effective_samples: float | None) -> Matrix:
+def thinned(scores: Matrix, effective_samples: float | None) -> Matrix:
     """Finely sampled smooth data repeat themselves, so restarts can share evenly spaced samples."""
     order, samples = scores.shape
     enough = max(

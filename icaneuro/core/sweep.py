@@ -6,9 +6,11 @@ from typing import NamedTuple
 import numpy as np
 
 from icaneuro.core.arrays import Matrix, Vector
+from icaneuro.core.parallel import blocks, spread
 
 # A block of projections this large stays in a core's cache between the two products.
-BLOCK_VALUES = 96 * 1024
+BLOCK_VALUES = 160 * 1024
+PART_SAMPLES = 28_000  # enough work to be worth a thread
 
 
 class Moments(NamedTuple):
@@ -68,11 +70,18 @@ def sweep(samples: Matrix, rows: Matrix, nonlinearity: Nonlinearity) -> Moments:
     """Moments of (rows, dimensions) projections of centred (samples, dimensions) data."""
     columns = np.ascontiguousarray(rows.T, samples.dtype)
     step = max(BLOCK_VALUES // max(rows.shape), 256)
-    buffer = np.empty((min(step, len(samples)), len(rows)), samples.dtype)
-    x_g, slope = np.zeros(columns.shape), np.zeros(len(rows))
-    for start in range(0, len(samples), step):
-        block = samples[start : start + step]
-        y = np.matmul(block, columns, out=buffer[: len(block)])
-        slope += nonlinearity(y)
-        x_g += block.T @ y
+
+    def sums(part: slice) -> tuple[Matrix, Vector]:
+        own = samples[part]
+        buffer = np.empty((min(step, len(own)), len(rows)), samples.dtype)
+        x_g, slope = np.zeros(columns.shape), np.zeros(len(rows))
+        for start in range(0, len(own), step):
+            block = own[start : start + step]
+            y = np.matmul(block, columns, out=buffer[: len(block)])
+            slope += nonlinearity(y)
+            x_g += block.T @ y
+        return x_g, slope
+
+    parts = blocks(len(samples), -(-len(samples) // max(len(samples) // PART_SAMPLES, 1)))
+    x_g, slope = map(sum, zip(*spread(sums, parts), strict=True))
     return Moments(x_g.T / len(samples), slope / len(samples))
