@@ -24,17 +24,13 @@ class Moments(NamedTuple):
 # whether it converged. So one sweep can serve several solvers, whatever their method.
 Solver = Generator[Matrix, Moments, tuple[Matrix, bool]]
 
-# Replaces y (samples, rows) by g(y), and returns each column's sum of g'(y).
+# Replaces y (rows, samples) by g(y), and returns each row's sum of g'(y).
 Nonlinearity = Callable[[Matrix], Vector]
-
-
-def _column_dots(first: Matrix, second: Matrix) -> Vector:
-    return np.einsum("ij,ij->j", first, second)
 
 
 def _logcosh(y: Matrix) -> Vector:
     np.tanh(y, out=y)
-    return len(y) - _column_dots(y, y)
+    return y.shape[1] - np.vecdot(y, y)
 
 
 def _exp(y: Matrix) -> Vector:
@@ -44,18 +40,18 @@ def _exp(y: Matrix) -> Vector:
     bell *= -0.5
     np.exp(bell, out=bell)
     y *= bell
-    return _column_dots(bell, np.subtract(1, squares, out=squares))
+    return np.vecdot(bell, np.subtract(1, squares, out=squares))
 
 
 def _kurtosis(y: Matrix) -> Vector:
-    slope = 3 * _column_dots(y, y)
+    slope = 3 * np.vecdot(y, y)
     y *= y * y
     return slope
 
 
 def _skew(y: Matrix) -> Vector:
     y *= y
-    return np.zeros(y.shape[1])  # g' = 2y, and y is centred
+    return np.zeros(len(y))  # g' = 2y, and y is centred
 
 
 NONLINEARITIES: dict[str, Nonlinearity] = {
@@ -68,20 +64,20 @@ NONLINEARITIES: dict[str, Nonlinearity] = {
 
 def sweep(samples: Matrix, rows: Matrix, nonlinearity: Nonlinearity) -> Moments:
     """Moments of (rows, dimensions) projections of centred (samples, dimensions) data."""
-    columns = np.ascontiguousarray(rows.T, samples.dtype)
+    rows = rows.astype(samples.dtype)
     step = max(BLOCK_VALUES // max(rows.shape), 256)
 
     def sums(part: slice) -> tuple[Matrix, Vector]:
         own = samples[part]
-        buffer = np.empty((min(step, len(own)), len(rows)), samples.dtype)
-        x_g, slope = np.zeros(columns.shape), np.zeros(len(rows))
+        buffer = np.empty((len(rows), min(step, len(own))), samples.dtype)
+        g_x, slope = np.zeros(rows.shape), np.zeros(len(rows))
         for start in range(0, len(own), step):
             block = own[start : start + step]
-            y = np.matmul(block, columns, out=buffer[: len(block)])
+            y = np.matmul(rows, block.T, out=buffer[:, : len(block)])
             slope += nonlinearity(y)
-            x_g += block.T @ y
-        return x_g, slope
+            g_x += y @ block
+        return g_x, slope
 
     parts = blocks(len(samples), -(-len(samples) // max(len(samples) // PART_SAMPLES, 1)))
-    x_g, slope = map(sum, zip(*spread(sums, parts), strict=True))
-    return Moments(x_g.T / len(samples), slope / len(samples))
+    g_x, slope = map(sum, zip(*spread(sums, parts), strict=True))
+    return Moments(g_x / len(samples), slope / len(samples))
