@@ -17,6 +17,7 @@ from icaneuro.core.parallel import blocks, spread
 ROUGH_VOXELS = 30_000
 TYPICAL_AUTOCORRELATION = 0.3
 CLEAR = 3  # times the threshold
+STRIDE_RANK = 250
 MOST_ROUNDS = 30
 GRAM_PARTS = 8
 RIDGE = 3e-6  # stands in for the noise where there is only float32 rounding
@@ -177,7 +178,9 @@ def _fit_spectrum(gram: Matrix, waves: Matrix, voxels: int, start: Axes | None =
         scale = np.sqrt(power)
         eigenvalues, rotation = eigenpairs(covariance / np.outer(scale, scale))
         used, previous = power, order
-        order = count_above(eigenvalues, order, voxels)
+        # The count and the spectrum must descend together, but long runs can take longer strides.
+        for _ in range(1 + len(power) // STRIDE_RANK):
+            order = count_above(eigenvalues, order, voxels)
         bulk = fit_bulk(eigenvalues[order:], voxels)
         noise = slice(order, order + bulk.dimensions)
         power = _smoothed(_left_over(power, rotation[:, noise] ** 2, eigenvalues[noise]))

@@ -11,7 +11,7 @@ from icaneuro.errors import InputError
 from icaneuro.io.geometry import Geometry, Grid, Space
 from icaneuro.io.headers import Stored, open_image
 from icaneuro.io.mask import Glimpse, Mask, check_fit, find_mask, glimpse, read_mask
-from icaneuro.io.runs import Run
+from icaneuro.io.runs import Run, open_series
 from icaneuro.io.smoothing import require_grid, smooth, smoothing_matrices
 from icaneuro.io.volumes import Chunk, chunks_of, is_usable, read_ahead
 
@@ -68,7 +68,7 @@ def read_scan(run: Run, smoothing_fwhm_mm: float | None = None, space: Space | N
 
 def mask_of(run: Run) -> Mask:
     """The mask that `read_scan` would start from, from the first volumes alone."""
-    parts = run.open()
+    parts = open_series((run.images or run.files)[:FIRST_VOLUMES])
     geometry = parts[0].geometry
     return _choose_mask(run, _peek(parts, geometry.stored_positions())[0], geometry)
 
