@@ -16,28 +16,32 @@ Answer = TypeVar("Answer")
 
 BLOCK_VOXELS = 4096
 
-# New threads start from the default, so work inside a worker is never spread again.
-_cores = ContextVar("cores", default=1)
+_pool: ContextVar[ThreadPoolExecutor | None] = ContextVar("pool", default=None)
+
+
+def _workers(cores: int) -> ThreadPoolExecutor:
+    # Some builds of Python hand a thread its parent's context. A worker that spread its work
+    # again would then wait for itself.
+    return ThreadPoolExecutor(cores, initializer=_pool.set, initargs=(None,))
 
 
 @contextmanager
 def using_cores(cores: int) -> Iterator[None]:
     """Let `spread` use this many threads, each with one BLAS thread."""
-    token = _cores.set(cores)
-    try:
-        with threadpool_limits(1, user_api="blas"):
+    with threadpool_limits(1, user_api="blas"), _workers(cores) as pool:
+        token = _pool.set(pool if cores > 1 else None)
+        try:
             yield
-    finally:
-        _cores.reset(token)
+        finally:
+            _pool.reset(token)
 
 
 def spread(work: Callable[[Item], Answer], items: Iterable[Item]) -> list[Answer]:
     """`work` on each item, in the items' order."""
-    items = list(items)
-    if _cores.get() == 1 or len(items) == 1:
+    items, pool = list(items), _pool.get()
+    if pool is None or len(items) == 1:
         return [work(item) for item in items]
-    with ThreadPoolExecutor(_cores.get()) as pool:
-        return list(pool.map(work, items))
+    return list(pool.map(work, items))
 
 
 def blocks(length: int, size: int = BLOCK_VOXELS) -> list[slice]:

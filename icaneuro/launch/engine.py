@@ -1,5 +1,6 @@
 """Snakemake in a process of its own, which dies with the command that started it."""
 
+import gc
 import json
 import os
 import signal
@@ -54,6 +55,7 @@ def started_engine() -> Iterator[Engine]:
 
 
 def serve() -> None:
+    gc.set_threshold(100_000)  # imports make many objects, and no garbage
     from snakemake.cli import main
 
     arguments = sys.stdin.readline()
