@@ -21,7 +21,7 @@ class Cost:
 
     def __str__(self) -> str:
         if self.finished:
-            return f"{self.seconds:.1f} s, {self.gigabytes:.2f} GB"
+            return f"{self.seconds:.3g} s, {self.gigabytes:.2f} GB"
         return f"stopped at {self.seconds:.0f} s, {self.gigabytes:.1f} GB"
 
 

@@ -25,7 +25,7 @@ PICARD_TOLERANCE = 1e-3
 
 def scikit_learn(fun: str, algorithm: str = "parallel"):
     options = {"whiten": False, "fun": fun, "algorithm": algorithm, "max_iter": 1000}
-    return lambda white, start: fastica(white.T, w_init=start, **options)[0]
+    return lambda white, start: fastica(white.T, w_init=start, **options)[1]
 
 
 def python_picard(orthogonal: bool, extended: bool):

@@ -12,6 +12,7 @@ from icaneuro.analysis.labels import label_file
 from icaneuro.analysis.memory import gigabytes, group_memory, memory_limit, run_memory
 from icaneuro.config.model import Config
 from icaneuro.config.text import Problems, listing
+from icaneuro.core.stability import require_clusterable
 from icaneuro.errors import InputError
 from icaneuro.io.discovery import Survey
 from icaneuro.io.events import read_events
@@ -53,6 +54,9 @@ def check(config: Config, on_this_machine: bool = True) -> Study:
                 ranks[run.label] = largest_order(run, config.clean, order or 0)
     if order and not config.maps:
         _check_order(order, ranks, problems)
+        if config.ica.restarts != "auto":
+            with problems.caught():
+                require_clusterable(config.ica.restarts, order)
     if runs and (config.analysis != "runs" or config.maps):
         group_bytes = group_memory(runs, max(voxels.values(), default=0), order)
         with problems.caught():

@@ -14,10 +14,12 @@ from icaneuro.core.arrays import Matrix, Vector
 from icaneuro.core.gaussianity import standardise
 from icaneuro.core.simulation import series
 from icaneuro.core.simulation.brain import Brain
+from icaneuro.io.confounds import MOTION
+from icaneuro.io.geometry import Grid, Space
+from icaneuro.io.images import read_maps
 
 BASELINE = 5000
 NOISE_SD = 50
-MOTION_COLUMNS = ["trans_x", "trans_y", "trans_z", "rot_x", "rot_y", "rot_z"]
 
 
 @dataclass(frozen=True)
@@ -67,10 +69,9 @@ def true_maps(simulation: Simulation, brain: Brain) -> Matrix:
 
 
 def _maps_from(path: Path, brain: Brain) -> Matrix:
-    from nilearn.image import resample_img
-
-    image = resample_img(path, brain.affine, brain.mask.shape, interpolation="linear")
-    return np.nan_to_num(image.get_fdata(dtype=np.float32)[brain.mask].T)
+    grid = Grid(brain.mask.shape, brain.affine)
+    space = Space(grid, np.flatnonzero(brain.mask.ravel(order="F")))
+    return np.array([grid.volume(space.spread(row))[brain.mask] for row in read_maps(path, space)])
 
 
 def simulate(simulation: Simulation) -> Iterator[SimulatedRun]:
@@ -153,7 +154,7 @@ def write_study(folder: Path, simulation: Simulation) -> None:
         stem.parent.mkdir(parents=True, exist_ok=True)
         run.image.to_filename(f"{stem}_bold.nii.gz")
         Path(f"{stem}_bold.json").write_text(json.dumps({"RepetitionTime": run.tr}))
-        _write_columns(Path(f"{stem}_desc-confounds_timeseries.tsv"), MOTION_COLUMNS, run.motion)
+        _write_columns(Path(f"{stem}_desc-confounds_timeseries.tsv"), MOTION, run.motion)
         if run.names:
             run.maps_image.to_filename(truth / f"{subject}_maps.nii.gz")
             _write_columns(truth / f"{subject}_timeseries.tsv", run.names, run.timeseries)

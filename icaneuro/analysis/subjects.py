@@ -31,7 +31,7 @@ class RunScores:
 @dataclass(frozen=True)
 class Projection:
     space: Space
-    maps: Matrix  # (components, voxels) in the run's units, for time courses of unit variance
+    maps: Matrix  # (components, voxels) in `_unit`s, for time courses of unit variance
     timeseries: Matrix  # in noise SDs for each SD of the group's map
     scores: RunScores
 
@@ -52,10 +52,19 @@ def project(prepared: Prepared, decomposition: Decomposition, method: str) -> Pr
     else:
         maps = moved(subject.own_maps(prepared.data, courses), own, shared)
     presence = np.einsum("kv,kv->k", unit_rows(centre(maps)), unit_rows(centre(references)))
-    maps *= moved(prepared.noise.voxel_sd[None], own, shared)
+    maps *= moved(prepared.noise.voxel_sd[None], own, shared) / _unit(prepared)
     timeseries = prepared.by_volume(courses).astype(np.float32)
     scores = RunScores(prepared.run.name, method, timeseries, presence)
     return Projection(group, moved(maps, shared, group), timeseries, scores)
+
+
+def _unit(prepared: Prepared) -> float:
+    """1% of the run's median brightness, so that a scanner's gain is no difference between runs.
+
+    Data without a baseline have been scaled or demeaned already, and keep their own unit.
+    """
+    level = float(np.median(prepared.mean[prepared.space.locations]))
+    return level / 100 if level > 3 * np.median(prepared.noise.voxel_sd) else 1
 
 
 def compare_runs(decomposition: Decomposition, scores: Sequence[RunScores]) -> Subjects:

@@ -114,7 +114,9 @@ class Simulation(Section):
     voxel_mm: float = setting(4, "Voxel size, in mm.", ge=1, le=12)
     tr: float = setting(2, "Repetition time, in seconds.", gt=0, le=20)
     seed: int = setting(0, "Seed of the simulation.", ge=0)
-    maps: Path | None = setting(None, "A 4D image of true maps. The default is random blobs.")
+    maps: Path | None = setting(
+        None, "True maps in MNI space, of which the first `sources` are used. Else blobs."
+    )
     overlap: float = setting(0.3, "How close blobs may lie: 0 apart, 1 anywhere.", ge=0, le=1)
     strongest: Positive = setting(2.5, "Peak of the strongest source, in noise SDs.")
     weakest: Positive = setting(1.2, "Peak of the weakest source, in noise SDs.")

@@ -10,7 +10,7 @@ from icaneuro.core.arrays import Indices, Matrix, nearest_orthogonal, unit_rows
 from icaneuro.core.ica import Method, Solutions, random_starts, rewhitened, solve
 from icaneuro.core.matching import assign
 from icaneuro.core.parallel import blocks, spread
-from icaneuro.core.stability import Clustering, cluster
+from icaneuro.core.stability import MAX_ESTIMATES, Clustering, cluster, require_clusterable
 from icaneuro.errors import ConvergenceError
 
 STACKED_ROWS = 128
@@ -41,6 +41,7 @@ class Consensus:
 
 def consensus(scores: Matrix, method: Method, restarts: Restarts) -> Consensus:
     """Restart ICA on whitened (components, samples) scores, and cluster what converged."""
+    require_clusterable(restarts.count or ROUND, len(scores))
     scores = np.asfortranarray(scores)  # the layout that sweeps read, made once for all
     sample = thinned(scores, restarts.effective_samples)
     if restarts.count is None:
@@ -107,7 +108,7 @@ def _until_settled(scores: Matrix, method: Method, restarts: Restarts) -> Soluti
     """Add rounds of restarts until one changes the clusters' mean Iq and centres very little."""
     rounds: list[Solutions] = []
     before = None
-    for first in range(0, MOST_AUTOMATIC, ROUND):
+    for first in range(0, min(MOST_AUTOMATIC, MAX_ESTIMATES // len(scores) - ROUND + 1), ROUND):
         rounds.append(_restart(scores, method, restarts, np.arange(first, first + ROUND)))
         solutions = Solutions.join(rounds)
         if not solutions.converged.any():

@@ -7,7 +7,7 @@ import numpy as np
 from icaneuro.core.arrays import Indices, Matrix, Vector, unit_rows
 from icaneuro.errors import InputError
 
-# The distances between this many estimates take 2.5 GB.
+# The distances between this many estimates take 5 GB.
 MAX_ESTIMATES = 25_000
 
 
@@ -29,6 +29,14 @@ class Clustering:
         )
 
 
+def require_clusterable(restarts: int, order: int) -> None:
+    if restarts * order > MAX_ESTIMATES:
+        raise InputError(
+            f"{restarts} restarts of {order} components are more than the {MAX_ESTIMATES:,} "
+            f"estimates that can be clustered. Use at most {MAX_ESTIMATES // order} restarts."
+        )
+
+
 def cluster(estimates: Matrix) -> Clustering:
     """Cluster (restarts, components, dimensions) estimates by average linkage on 1 - |r|.
 
@@ -37,11 +45,7 @@ def cluster(estimates: Matrix) -> Clustering:
     """
     count = estimates.shape[1]
     rows = unit_rows(estimates.reshape(-1, estimates.shape[2]))
-    if len(rows) > MAX_ESTIMATES:
-        raise InputError(
-            f"{len(estimates)} restarts of {count} components are more than the {MAX_ESTIMATES:,} "
-            f"estimates that can be clustered. Use at most {MAX_ESTIMATES // count} restarts."
-        )
+    require_clusterable(len(estimates), count)
     labels = _average_linkage(rows, count)
     members = np.eye(count)[labels]
     sizes = np.bincount(labels, minlength=count)
@@ -65,8 +69,8 @@ def _average_linkage(rows: Matrix, count: int) -> Indices:
 
     groups = {index: [index] for index in range(len(rows))}
     if len(rows) > count:
-        above = [rows[index + 1 :] @ row for index, row in enumerate(rows)]
-        merges = linkage(np.maximum(1 - np.abs(np.concatenate(above)), 0), "average")
+        above = (1 - np.abs(rows[index + 1 :] @ row).clip(max=1) for index, row in enumerate(rows))
+        merges = linkage(np.concatenate(list(above)), "average")
         for new, (left, right) in enumerate(merges[: len(rows) - count, :2].astype(int), len(rows)):
             groups[new] = groups.pop(left) + groups.pop(right)
     labels = np.empty(len(rows), np.intp)

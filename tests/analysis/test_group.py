@@ -100,6 +100,9 @@ def test_a_run_on_another_scale_does_not_dominate(runs, ready, found):
     scaled = prepared([replace(runs[1], data=runs[1].data * 4)])
     again = group_analysis([ready[0], *scaled, *ready[2:]], SOURCES)
     assert np.abs(match(again.z, found.z).r).min() > 0.999
+    plain, other = (project(run, found, "dual-regression") for run in (ready[1], *scaled))
+    np.testing.assert_allclose(other.maps, plain.maps, atol=0.01 * plain.maps.max())
+    np.testing.assert_allclose(other.timeseries, plain.timeseries, atol=0.01)
 
 
 def test_a_run_that_covers_less_is_named_and_does_not_shrink_the_mask(runs, ready, found):

@@ -10,7 +10,7 @@ from icaneuro.core.parallel import using_cores
 from icaneuro.core.restarts import Restarts, consensus
 from icaneuro.core.stability import cluster, flatten
 from icaneuro.core.whitening import whiten
-from icaneuro.errors import ConvergenceError
+from icaneuro.errors import ConvergenceError, InputError
 
 
 @pytest.fixture(scope="module")
@@ -85,3 +85,8 @@ def test_restarts_on_thinned_samples_end_in_the_solution_of_all_samples(sources)
     white = whiten(np.repeat(sources[:4], 8, axis=1).astype(np.float32), 4).scores
     plain, thinned = (consensus(white, Method(), Restarts(4, 0, "starts", n)) for n in (None, 8000))
     assert np.abs(match(plain.unmixing @ white, thinned.unmixing @ white).r).min() > 0.99999
+
+
+def test_more_estimates_than_can_be_clustered_are_refused_before_any_work():
+    with pytest.raises(InputError, match="at most 625 restarts"):
+        consensus(np.zeros((40, 10)), Method(), Restarts(1000))
