@@ -19,7 +19,7 @@ from icaneuro.core.ica import Method, random_starts, solve
 from icaneuro.core.parallel import using_cores
 from icaneuro.core.whitening import whiten
 
-# python-picard stops on the gradient. This is the loosest setting that matches our objective.
+# python-picard stops on the gradient, by default at 1e-7. This stops it near our objective.
 PICARD_TOLERANCE = 1e-3
 
 
@@ -106,4 +106,4 @@ if __name__ == "__main__":
         mixed = np.random.default_rng(2).standard_normal((3, 3)) @ small
         print_table("3 by 2,000", compare(whiten(mixed, 3).scores, 200))
         if data.exists():
-            print_table("`face` at order 40", compare(whiten(face(data).scores(40), 40).scores, 5))
+            print_table("`face` at order 40", compare(whiten(face(data).scores(40), 40).scores, 10))
