@@ -58,6 +58,7 @@ class Analysis:
         if self.workflow.local_exec:
             # It protects a cluster's queue. Here its timer would only hold up the exit by 1 s.
             self.workflow.scheduler.job_rate_limiter = None
+            keep_to_budget(self.workflow.scheduler)
 
     def succeed(self) -> None:
         if not self.launched and self.plan.finished:
@@ -69,6 +70,24 @@ class Analysis:
             manifest.remove_stale(self.plan.jobs)  # never leave old results among new ones
         if not self.launched and (failure := outcome.failure(self.plan)):
             stop(failure)
+
+
+def keep_to_budget(scheduler: Any) -> None:
+    """Recount the free cores and memory before each choice of jobs.
+
+    Snakemake 9.15 does not charge for a job that was the only one ready, yet refunds it when it
+    ends. Left alone, it would run more and more jobs at once.
+    """
+    select = scheduler.job_selector
+
+    def recount_and_select(jobs: Any) -> Any:
+        for name, total in scheduler.global_resources.items():
+            if name != "_job_count":
+                used = sum(job.scheduler_resources.get(name, 0) for job in scheduler.running)
+                scheduler.resources[name] = total - used
+        return select(jobs)
+
+    scheduler.job_selector = recount_and_select
 
 
 def config_file(given: list[Path], overrides: dict[str, Any]) -> Path | None:

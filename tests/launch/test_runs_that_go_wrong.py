@@ -2,15 +2,17 @@
 
 import json
 import os
+import re
 import resource
 import shutil
 import signal
+from itertools import accumulate
 
 import nibabel
 import numpy as np
 import pytest
 
-from tests.harness import FIRST, SECOND
+from tests.harness import FIRST, SECOND, Project
 
 METRICS = f"{FIRST}_desc-ICA_metrics.tsv"
 Z_MAPS = f"{FIRST}_desc-ICA_stat-z_components.nii.gz"
@@ -218,3 +220,12 @@ def test_a_rerun_says_which_package_differs(finished_project):
     assert "\noutput: .\n" in text
     project.config.write_text(text.replace("\noutput: .\n", "\noutput: ../results\n"))
     assert f"numpy was version 1.0, and is now {np.__version__}" in project.run()
+
+
+def test_no_more_jobs_run_at_once_than_there_are_cores(small_study, tmp_path):
+    project = Project(tmp_path, "icaneuro", small_study)
+    project.set(select={"subject": ["01", "02"]}, analysis="group", order=[2, 3, 4])
+    project.run(cores=1)
+    log = (project.work / "snakemake.log").read_text()
+    starts_and_ends = re.findall(r"^(localrule|Finished) ", log, re.MULTILINE)
+    assert max(accumulate(1 if word == "localrule" else -1 for word in starts_and_ends)) == 1
