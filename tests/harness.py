@@ -1,6 +1,7 @@
 """Runs the workflow as a user would, in processes of its own."""
 
 import hashlib
+import signal
 import subprocess
 import sys
 import time
@@ -37,6 +38,8 @@ class Project:
         return [sys.executable, "-m", *arguments, "--cores", str(cores)]
 
     def start(self, cores=1, **how):
+        # Tests started in the background inherit an ignored Ctrl-C, and would pass that on.
+        signal.signal(signal.SIGINT, signal.default_int_handler)
         return subprocess.Popen(
             self.command(cores),
             cwd=self.folder,

@@ -17,12 +17,10 @@ from icaneuro.analysis.prepare import Prepared
 from icaneuro.config.model import Ica, Order
 from icaneuro.core.arrays import Matrix, Vector
 from icaneuro.core.bulk import noise_variances
-from icaneuro.core.components import find_components
+from icaneuro.core.components import find_components, variance_shares
 from icaneuro.core.halves import first_half_share, half_axes
 from icaneuro.core.parallel import product
 from icaneuro.core.reliability import half_axes_needed
-
-STRONG_SHARE = 0.2  # of a map's variance that is not noise
 
 
 def decompose(prepared: Prepared, order: Order, ica: Ica) -> Decomposition:
@@ -41,8 +39,8 @@ def decompose(prepared: Prepared, order: Order, ica: Ica) -> Decomposition:
     score_courses = np.linalg.solve(with_data @ filters[:count].T, with_data).T
 
     def variance_of(unmixing: Matrix, maps: Matrix) -> Vector:
-        powers = ((score_courses @ np.linalg.inv(unmixing)) ** 2).sum(axis=0)
-        return powers * np.einsum("kv,kv,v->k", maps, maps, noise.voxel_sd**2) / noise.total_power
+        mixing = score_courses @ np.linalg.inv(unmixing)
+        return variance_shares(mixing, maps * noise.voxel_sd, noise.total_power)
 
     half_scores = [
         partial(product, half[:, : half_axes_needed(count)].T @ filters, prepared.data)
@@ -54,7 +52,7 @@ def decompose(prepared: Prepared, order: Order, ica: Ica) -> Decomposition:
     mixing = score_courses @ np.linalg.inv(found.unmixing)
     amplitude = mixing.std(axis=0)
     noise_share = found.unmixing**2 @ noise_variances(axes.eigenvalues[:count], axes.bulk.ratio)
-    base = with_scores(base, found, first_half_share(mixing), noise_share < 1 - STRONG_SHARE)
+    base = with_scores(base, found, first_half_share(mixing), 1 - noise_share)
     # An estimated SD gives Student's t, whose variance is a little above 1.
     t_variance = 1 + 2 / max(noise.degrees_of_freedom - 2, 1)
     z = found.maps / np.sqrt(noise_share * t_variance, dtype=np.float32)[:, None]

@@ -7,7 +7,7 @@ import numpy as np
 from icaneuro.analysis.order import OrderEvidence, choose_order
 from icaneuro.config.model import Ica, Order
 from icaneuro.core import gaussianity
-from icaneuro.core.arrays import Flags, Matrix, Vector
+from icaneuro.core.arrays import Matrix, Vector
 from icaneuro.core.components import Components
 from icaneuro.core.ica import Method
 from icaneuro.core.reliability import verdicts
@@ -69,11 +69,11 @@ def solver_of(ica: Ica) -> tuple[Method, Restarts]:
 
 
 def with_scores(
-    base: Decomposition, found: Components, first_share: Vector, strong: Flags
+    base: Decomposition, found: Components, first_share: Vector, signal_share: Vector
 ) -> Decomposition:
-    """Add what the restarts and the halves say. `first_share` and `strong` are for `verdicts`."""
+    """Add what the restarts and the halves say. The two shares are for `verdicts`."""
     summary, scores = base.summary, found.reliability
-    verdict, shown_in = verdicts(scores, first_share, strong)
+    verdict, shown_in = verdicts(scores, first_share, signal_share)
     metrics = {
         "component": np.array(component_names(summary.order)),
         "variance_explained": found.variance,

@@ -19,8 +19,7 @@ from icaneuro.analysis.order import OrderEvidence
 from icaneuro.analysis.prepare import Prepared
 from icaneuro.config.model import Ica, Order
 from icaneuro.core.arrays import Matrix, Vector, correlate, unit_rows
-from icaneuro.core.components import find_components
-from icaneuro.core.gaussianity import excess_kurtosis
+from icaneuro.core.components import find_components, variance_shares
 from icaneuro.core.group import (
     NOISE_CEILING,
     Principal,
@@ -29,7 +28,7 @@ from icaneuro.core.group import (
     stream_pca,
 )
 from icaneuro.core.parallel import spread
-from icaneuro.core.reliability import half_axes_needed
+from icaneuro.core.reliability import ONE_SIDED_SHARE, half_axes_needed
 from icaneuro.core.threshold import fit_mixture
 from icaneuro.errors import InputError
 from icaneuro.io.images import read_maps
@@ -132,8 +131,7 @@ def decompose_group(pooled: Pooled, order: Order, ica: Ica) -> Decomposition:
         return base
 
     def variance_of(unmixing: Matrix, maps: Matrix) -> Vector:
-        powers = (np.linalg.inv(unmixing) ** 2).sum(axis=0)
-        return powers * np.einsum("kv,kv->k", maps, maps) / maps.shape[1] / whole.total
+        return variance_shares(np.linalg.inv(unmixing), maps, whole.total * maps.shape[1])
 
     half_scores = [
         partial(np.asarray, half.scores[: half_axes_needed(count)]) for half in pooled.halves
@@ -142,8 +140,13 @@ def decompose_group(pooled: Pooled, order: Order, ica: Ica) -> Decomposition:
         whole.scores[:count], half_scores, variance_of, *solver_of(ica), summary.effective_voxels
     )
     first, second = (((half.scores @ found.maps.T) ** 2).sum(axis=0) for half in pooled.halves)
-    sparse = np.array([excess_kurtosis(row) for row in found.maps]) > 1
-    base = with_scores(base, found, first / (first + second), sparse)
+    replicating = pooled.evidence.curve.choices["auto"]
+    shares = found.unmixing**2 * whole.variances[:count]
+    signal_share = shares[:, :replicating].sum(axis=1) / shares.sum(axis=1)
+    # A network that few subjects have is clear in their half, though it does not replicate.
+    first_share = first / (first + second)
+    signal_share[np.abs(first_share - 0.5) > ONE_SIDED_SHARE - 0.5] = 1
+    base = with_scores(base, found, first_share, signal_share)
     # Subjects differ by more than their scanner noise, so the background sets the scale of z.
     z = found.maps / fit_mixture(found.maps).null_sd[:, None].astype(np.float32)
     return replace(base, maps=found.maps, z=z, mixing=np.zeros((0, count)))

@@ -16,6 +16,7 @@ from icaneuro.core.clean import clean as apply_cleaning
 from icaneuro.core.clean import dvars, unsteady_volumes
 from icaneuro.core.noise import NoiseFit, fit_noise
 from icaneuro.core.parallel import product
+from icaneuro.errors import InputError
 from icaneuro.io.confounds import MOTION
 from icaneuro.io.events import read_events
 from icaneuro.io.geometry import Space
@@ -25,6 +26,7 @@ from icaneuro.io.scan import Scan, read_scan
 
 # Weak networks that one run cannot show still add up over a group, so a run keeps spare axes.
 LEAST_AXES = 60
+LEAST_VOXELS = 200
 FEW_TIME_POINTS = 80
 MUCH_MOTION_MM = 0.3
 LARGE_ARRAYS = ("data", "reduced")
@@ -91,6 +93,7 @@ def prepare(run: Run, clean: Clean) -> Prepared:
     plan = recipe(run, clean, unsteady_volumes(scan.data))
     traces = _traces(scan, plan)
     cleaning = live = plan.cleaning()
+    _require_voxels(run, scan.space.voxels, cleaning.basis.shape[1])
     emptied = band.emptied(scan.data[plan.dropped :])
     if emptied.size:
         live = plan.cleaning(np.pad(emptied, ((plan.dropped, 0), (0, 0))))
@@ -112,6 +115,15 @@ def prepare(run: Run, clean: Clean) -> Prepared:
         traces,
         read_events(run),
     )
+
+
+def _require_voxels(run: Run, voxels: int, rank: int) -> None:
+    """With fewer, the patterns of smooth noise cannot be told from components."""
+    if voxels < max(LEAST_VOXELS, rank):
+        raise InputError(
+            f"{run.label}: {voxels} voxels are too few for spatial ICA, which needs {LEAST_VOXELS} "
+            f"and one for each of the run's {rank} time points. Use a larger mask."
+        )
 
 
 def _traces(scan: Scan, plan: Recipe) -> Table:

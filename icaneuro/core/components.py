@@ -27,6 +27,15 @@ class Components:
     reliability: Reliability
 
 
+def variance_shares(mixing: Matrix, maps: Matrix, total: float) -> Vector:
+    """Each component's share of the sum of squares `total`.
+
+    Components overlap, so what they explain together is divided by what each would alone.
+    """
+    products = (mixing.T @ mixing) * (maps @ maps.T)
+    return products.diagonal() / products.trace() * min(products.sum() / total, 1)
+
+
 def find_components(
     scores: Matrix,
     half_scores: Sequence[Callable[[], Matrix]],

@@ -173,7 +173,9 @@ def _fit_spectrum(gram: Matrix, waves: Matrix, voxels: int, start: Axes | None =
     covariance += RIDGE * np.linalg.norm(covariance) * np.eye(len(covariance))
     power = _smoothed(covariance.diagonal()) if start is None else start.power
     # Counting up from none stalls early, because strong signals widen the fitted bulk.
-    order = len(power) // 2 if start is None else min(len(power) // 2, 2 * start.order + 5)
+    order = min(len(power), voxels) // 2
+    if start is not None:
+        order = min(order, 2 * start.order + 5)
     for _ in range(MOST_ROUNDS):
         scale = np.sqrt(power)
         eigenvalues, rotation = eigenpairs(covariance / np.outer(scale, scale))

@@ -6,7 +6,7 @@ from math import erfc
 
 import numpy as np
 
-from icaneuro.core.arrays import Flags, Matrix, Vector, correlate
+from icaneuro.core.arrays import Matrix, Vector, correlate
 from icaneuro.core.ica import Method, random_starts, solve
 from icaneuro.core.matching import assign
 from icaneuro.core.restarts import Restarts, thinned
@@ -17,6 +17,7 @@ SPARE_AXES = 16  # of each half, past the order; they show how large r gets by c
 ROUNDING = 1e-5  # axes this much weaker than the first hold nothing
 FALSE_DISCOVERY_RATE = 0.05
 LEAST_ACCURACY = 0.5
+LEAST_SIGNAL_SHARE = 0.15  # an accuracy of 0.5 takes a share of 0.25
 ONE_SIDED_SHARE, ONE_SIDED_ACCURACY = 0.8, 0.7
 
 
@@ -114,17 +115,21 @@ def benjamini_hochberg(p: Vector) -> Vector:
     return np.minimum.accumulate(scaled[::-1])[::-1][np.argsort(ranking)]
 
 
-def verdicts(scores: Reliability, first_share: Vector, strong: Flags) -> tuple[Vector, Vector]:
+def verdicts(
+    scores: Reliability, first_share: Vector, signal_share: Vector
+) -> tuple[Vector, Vector]:
     """Each component's verdict, and where it shows.
 
-    `first_share` is the fraction of its power in the first half, and `strong` whether it stands
-    above the noise. A strong event in one half is real, yet cannot be reproduced.
+    `first_share` is the fraction of its power in the first half, and `signal_share` the fraction
+    that the order fit puts above the noise. A strong event in one half is real, yet cannot be
+    reproduced. The smoothest patterns of noise can be reproduced, yet are not real.
     """
+    strong = signal_share > LEAST_SIGNAL_SHARE
     beats_chance = scores.q_value < FALSE_DISCOVERY_RATE
     one_off = strong & (np.maximum(first_share, 1 - first_share) > ONE_SIDED_SHARE)
     # Such a map is so clear in its own half that brushing a blob of the other gives a fair r.
     one_off &= scores.expected_accuracy < ONE_SIDED_ACCURACY
-    reliable = beats_chance & (scores.expected_accuracy >= LEAST_ACCURACY) & ~one_off
+    reliable = beats_chance & (scores.expected_accuracy >= LEAST_ACCURACY) & strong & ~one_off
     verdict = np.select([reliable, beats_chance | one_off], ["reliable", "uncertain"], "unreliable")
     side = np.where(first_share > 0.5, "first half", "second half")
     return verdict, np.where(one_off, side, np.where(beats_chance, "both halves", "neither"))

@@ -136,7 +136,8 @@ def _reliability(result: Result) -> Iterator[str]:
     )
     counts = verdict_counts(result.metrics)
     yield (
-        f"Components were called reliable if q < {FALSE_DISCOVERY_RATE} and the expected accuracy "
+        "Components were called reliable if they stood above the noise, "
+        f"q < {FALSE_DISCOVERY_RATE} and the expected accuracy "
         f"was at least {LEAST_ACCURACY} (n = {counts['reliable']}), uncertain if they were above "
         f"chance but weaker, or strong in one half only (n = {counts['uncertain']}), and otherwise "
         f"unreliable (n = {counts['unreliable']})."

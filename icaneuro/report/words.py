@@ -91,7 +91,7 @@ def explanation(component: dict[str, Any], whole: str) -> str:
         cause = "a head jerk or a spike" if whole == "run" else f"a trait of a few {whole}"
         return f"Strong, but in the {shown_in} only, like {cause}. That cannot be reproduced."
     if verdict == "uncertain":
-        return f"The {halves} agree better than chance, but too weakly to trust the map's detail."
+        return f"The {halves} agree better than chance, but the map is too weak to be trusted."
     if verdict == "unreliable":
         return f"The {halves} agree no better than chance: noise, or too weak for this much data."
     return "This map was given, so it has no stability, reproducibility or verdict."

@@ -3,6 +3,7 @@
 import nibabel as nib
 import numpy as np
 import pytest
+from scipy.ndimage import gaussian_filter
 
 from benchmarks.validation import scans
 from benchmarks.validation.order import our_order
@@ -78,8 +79,10 @@ def test_mixing_times_maps_is_the_model_of_the_cleaned_data(ready, result):
     cleaned = ready.data * ready.noise.voxel_sd
     residual = (cleaned - result.mixing @ result.maps) / ready.noise.voxel_sd
     assert np.abs(residual @ result.z.T).max() < 1e-3 * np.abs(ready.data @ result.z.T).max()
-    shares = (result.mixing**2).sum(axis=0) * (result.maps**2).sum(axis=1) / (cleaned**2).sum()
-    np.testing.assert_allclose(result.metrics["variance_explained"], shares, rtol=1e-3)
+    shares = result.metrics["variance_explained"]
+    alone = (result.mixing**2).sum(axis=0) * (result.maps**2).sum(axis=1)
+    together = ((result.mixing @ result.maps) ** 2).sum() / (cleaned**2).sum()
+    np.testing.assert_allclose(shares, together * alone / alone.sum(), rtol=1e-3)
     assert (np.diff(shares) <= 0).all()
 
 
@@ -153,10 +156,22 @@ def test_sources_with_little_or_no_noise_are_found(noise_sd):
     assert accuracies(result.maps, maps[:, result.space.locations]).min() > 0.99
 
 
-def test_a_run_with_fewer_voxels_than_volumes_works():
-    run = scan("white", 0, voxel_mm=12)
-    image = nib.Nifti1Image(np.asarray(run.image.dataobj)[6:10, 7:12, 6:10], run.brain.affine)
-    assert analysed(prepare(run_from_images(image, 2), Clean())).summary.order == 0
+def smooth_noise(shape, seed):
+    noise = gaussian_filter(
+        np.random.default_rng(seed).normal(size=(*shape, 148)), 0.8, axes=(0, 1, 2)
+    )
+    return run_from_images(nib.Nifti1Image((1000 + 10 * noise).astype("f4"), np.eye(4)), 2)
+
+
+def test_too_few_voxels_are_refused():
+    with pytest.raises(InputError, match="70 voxels are too few"):
+        prepare(smooth_noise((7, 5, 2), 0), Clean())
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_the_patterns_that_a_small_regions_smooth_noise_repeats_are_not_reliable(seed):
+    result = analysed(prepare(smooth_noise((10, 10, 5), seed), Clean()), 25, restarts=2)
+    assert not reliable(result).any()
 
 
 @pytest.mark.parametrize(

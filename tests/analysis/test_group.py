@@ -53,6 +53,11 @@ def test_a_group_of_pure_noise_has_order_0():
     assert finished(ready, group_analysis(ready)).summary.order == 0
 
 
+def test_noise_that_is_smooth_in_every_subject_is_not_reliable():
+    ready = prepared(study(DEVELOPING, 24, sources=0, voxel_mm=10, noise_fwhm_mm=20))
+    assert "reliable" not in group_analysis(ready, 10).metrics["verdict"]
+
+
 def test_shared_networks_are_reliable_and_one_subjects_own_is_not(runs):
     ready = prepared(runs[:6])
     found = group_analysis(ready, 8)
