@@ -1,6 +1,7 @@
 """The pass over the samples that every ICA solver spends its time in."""
 
 from collections.abc import Callable, Generator
+from functools import reduce
 from typing import NamedTuple
 
 import numpy as np
@@ -79,5 +80,5 @@ def sweep(samples: Matrix, rows: Matrix, nonlinearity: Nonlinearity) -> Moments:
         return g_x, slope
 
     parts = blocks(len(samples), -(-len(samples) // max(len(samples) // PART_SAMPLES, 1)))
-    g_x, slope = map(sum, zip(*spread(sums, parts), strict=True))
-    return Moments(g_x / len(samples), slope / len(samples))
+    totals = zip(*spread(sums, parts), strict=True)
+    return Moments(*(reduce(np.add, total) / len(samples) for total in totals))
