@@ -54,7 +54,8 @@ def gather(runs: Sequence[Prepared], least_coverage: float) -> Cohort:
             f"Only {space.voxels} voxels lie in {least_coverage:.0%} of the runs. Check that the "
             "runs are in one space, or lower group.coverage."
         )
-    described = [(_row(run, coverage >= 0.5), run.summary) for run in runs]
+    usual = coverage >= 0.5
+    described = [(_row(run, usual), run.summary) for run in runs]
     positions = sorted(range(len(runs)), key=lambda index: str(described[index][0]["run"]))
     rows, summaries = zip(*(described[index] for index in positions), strict=True)
     columns = dict.fromkeys(name for row in rows for name in row)

@@ -4,6 +4,7 @@ import numpy as np
 
 from icaneuro.core.arrays import Flags, Matrix, Vector, centre, unit_rows
 
+FWHM_PER_SD = np.sqrt(8 * np.log(2))
 # Mean and SD of log cosh of a standard normal, the SD after standardising the sample.
 GAUSSIAN_LOGCOSH = 0.3745672
 GAUSSIAN_LOGCOSH_SD = 0.0795

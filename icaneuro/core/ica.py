@@ -7,7 +7,7 @@ import numpy as np
 from numpy.random import Generator
 
 from icaneuro.core import fastica
-from icaneuro.core.arrays import Flags, Indices, Matrix, nearest_orthogonal
+from icaneuro.core.arrays import Flags, Matrix, nearest_orthogonal
 from icaneuro.core.infomax import infomax
 from icaneuro.core.sweep import NONLINEARITIES, Moments, Solver, sweep
 
@@ -40,14 +40,12 @@ class Method:
 class Solutions:
     unmixing: Matrix  # (starts, components, components) with rows of length 1
     converged: Flags  # (starts,)
-    steps: Indices  # (starts,) passes over all the samples
 
     @classmethod
     def join(cls, parts: Sequence["Solutions"]) -> "Solutions":
         return cls(
             np.concatenate([part.unmixing for part in parts]),
             np.concatenate([part.converged for part in parts]),
-            np.concatenate([part.steps for part in parts]),
         )
 
 
@@ -98,16 +96,13 @@ def _side_by_side(samples: Matrix, starts: Matrix, method: Method) -> Solutions:
     """Run a solver from each start, stacking their rows into one product per sweep."""
     nonlinearity = NONLINEARITIES[method.contrast if method.algorithm == "fastica" else "logcosh"]
     solvers = [method.solver(start) for start in starts]
-    solutions = Solutions(
-        np.empty(starts.shape), np.zeros(len(starts), bool), np.zeros(len(starts), np.intp)
-    )
+    solutions = Solutions(np.empty(starts.shape), np.zeros(len(starts), bool))
     waiting = {index: next(solver) for index, solver in enumerate(solvers)}
     while waiting:
         moments = sweep(samples, np.concatenate(list(waiting.values())), nonlinearity)
         first = 0
         for index, rows in list(waiting.items()):
             own, first = slice(first, first + len(rows)), first + len(rows)
-            solutions.steps[index] += 1
             try:
                 waiting[index] = solvers[index].send(Moments(moments.g_x[own], moments.slope[own]))
             except StopIteration as finished:

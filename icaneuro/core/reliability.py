@@ -53,10 +53,8 @@ def decompose_half(scores: Matrix, order: int, method: Method, restarts: Restart
     variances = np.einsum("kv,kv->k", scores, scores)
     order = min(_half_order(order), int((variances > ROUNDING * variances[0]).sum()))
     white = whiten(scores[:order], order)
-    rng, sample = (
-        np.random.default_rng(restarts.seed),
-        thinned(white.scores, restarts.effective_samples),
-    )
+    rng = np.random.default_rng(restarts.seed)
+    sample = thinned(white.scores, restarts.effective_samples)
     unmixing = solve(sample, random_starts(1, order, rng), method, rng).unmixing[0]
     return Half(
         (unmixing @ white.unmixing).astype(scores.dtype) @ scores[:order], scores[order:].copy()
@@ -70,10 +68,8 @@ def reliability(maps: Matrix, halves: Sequence[Half], effective_voxels: float) -
     for side, half in enumerate(halves):
         pairs = assign(correlate(maps, half.maps))
         for component, own, r in zip(pairs.first, pairs.second, pairs.r, strict=True):
-            matched[side, component], likeness[side, component] = (
-                half.maps[own] * np.sign(r),
-                abs(r),
-            )
+            matched[side, component] = half.maps[own] * np.sign(r)
+            likeness[side, component] = abs(r)
     r = np.array([correlate(*pair) for pair in matched.swapaxes(0, 1)], float)
     # Halves that agree on some other map say nothing about this one, so r is capped at the
     # agreement that passes through the whole's map. For a true match, that is above r.

@@ -94,7 +94,7 @@ def _one_stack(scores: Matrix, method: Method, restarts: Restarts, numbers: Indi
         return solve(scores, starts, method, rng)
     resampled, change = rewhitened(scores.T[_block_bootstrap(scores.shape[1], rng)])
     found = solve(resampled.T, starts, method, rng)
-    return Solutions(unit_rows(found.unmixing @ change), found.converged, found.steps)
+    return Solutions(unit_rows(found.unmixing @ change), found.converged)
 
 
 def _block_bootstrap(samples: int, rng: Generator) -> Indices:

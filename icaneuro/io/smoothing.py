@@ -3,10 +3,10 @@
 import numpy as np
 
 from icaneuro.core.arrays import Matrix
+from icaneuro.core.gaussianity import FWHM_PER_SD
 from icaneuro.errors import InputError
 from icaneuro.io.geometry import Geometry, Grid
 
-FWHM_PER_SIGMA = np.sqrt(8 * np.log(2))
 REACH_SIGMAS = 4
 
 
@@ -21,7 +21,7 @@ def require_grid(geometry: Geometry, scan: str) -> Grid:
 
 def smoothing_matrices(grid: Grid, fwhm_mm: float) -> list[Matrix]:
     """For each axis of the file, the weights that give a smoothed line from a line."""
-    sigmas = fwhm_mm / FWHM_PER_SIGMA / np.linalg.norm(grid.affine[:3, :3], axis=0)
+    sigmas = fwhm_mm / FWHM_PER_SD / np.linalg.norm(grid.affine[:3, :3], axis=0)
     return [_gaussian(length, sigma) for length, sigma in zip(grid.shape, sigmas, strict=True)]
 
 
