@@ -6,12 +6,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from icaneuro.analysis.prepare import Prepared
+from icaneuro.analysis.prepare import LEAST_VOXELS, Prepared
 from icaneuro.core.arrays import Matrix, Vector
 from icaneuro.errors import InputError
 from icaneuro.io.geometry import Space
 from icaneuro.io.result import Summary, Table
-from icaneuro.io.scan import MIN_VOXELS
 
 LOW_COVERAGE = 0.85
 
@@ -49,7 +48,7 @@ def gather(runs: Sequence[Prepared], least_coverage: float) -> Cohort:
         total += run.mean / (np.abs(run.mean[run.space.locations]).mean() or 1)
     coverage = covered / len(runs)
     space = Space(geometry, np.flatnonzero(coverage >= least_coverage))
-    if space.voxels < MIN_VOXELS:
+    if space.voxels < LEAST_VOXELS:
         raise InputError(
             f"Only {space.voxels} voxels lie in {least_coverage:.0%} of the runs. Check that the "
             "runs are in one space, or lower group.coverage."

@@ -11,7 +11,7 @@ from icaneuro.core.arrays import Matrix, Vector
 from icaneuro.core.components import Components
 from icaneuro.core.ica import Method
 from icaneuro.core.reliability import verdicts
-from icaneuro.core.restarts import MOST_AUTOMATIC, Restarts
+from icaneuro.core.restarts import Restarts, most_automatic
 from icaneuro.io.geometry import Space
 from icaneuro.io.result import Clusters, Summary, Table, component_names
 
@@ -93,7 +93,7 @@ def with_scores(
     if summary.settings["ica"]["restarts"] == "auto":
         reasons["restarts"] = (
             f"The clusters had settled after {found.restarts} restarts."
-            if found.restarts < MOST_AUTOMATIC
+            if found.restarts < most_automatic(summary.order)
             else f"The restarts went on to their limit, {found.restarts}."
         )
     if found.converged < found.restarts:

@@ -104,11 +104,16 @@ def _block_bootstrap(samples: int, rng: Generator) -> Indices:
     return np.add.outer(firsts, np.arange(length)).ravel()[:samples] % samples
 
 
+def most_automatic(order: int) -> int:
+    """Where automatic restarts stop if the clusters never settle: whole rounds that fit."""
+    return min(MOST_AUTOMATIC, MAX_ESTIMATES // order // ROUND * ROUND)
+
+
 def _until_settled(scores: Matrix, method: Method, restarts: Restarts) -> Solutions:
     """Add rounds of restarts until one changes the clusters' mean Iq and centres very little."""
     rounds: list[Solutions] = []
     before = None
-    for first in range(0, min(MOST_AUTOMATIC, MAX_ESTIMATES // len(scores) - ROUND + 1), ROUND):
+    for first in range(0, most_automatic(len(scores)), ROUND):
         rounds.append(_restart(scores, method, restarts, np.arange(first, first + ROUND)))
         solutions = Solutions.join(rounds)
         if not solutions.converged.any():

@@ -119,6 +119,14 @@ def test_a_run_that_covers_less_is_named_and_does_not_shrink_the_mask(runs, read
     assert result.subjects.runs["outlier"][3]
 
 
+def test_runs_that_share_too_few_voxels_are_refused(runs):
+    height, front = runs[0].brain.mm[:, 2], runs[0].brain.mm[:, 1] > 0
+    parts = [height >= 12, (height < 12) | (front & (height < 19))]
+    cut = prepared([replace(r, data=r.data * part) for r, part in zip(runs, parts, strict=False)])
+    with pytest.raises(InputError, match=r"Only 1\d\d voxels lie in"):
+        pool(cut, 0.8, None)
+
+
 def test_runs_may_differ_in_length_and_repetition_time(ready):
     other = study(DEVELOPING, 15, **SMALL | {"volumes": 70, "tr": 3})[-1]
     changed = [*ready[:5], *prepared([other])]

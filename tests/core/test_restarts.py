@@ -7,7 +7,7 @@ from icaneuro.core.arrays import unit_rows
 from icaneuro.core.ica import Method
 from icaneuro.core.matching import match
 from icaneuro.core.parallel import using_cores
-from icaneuro.core.restarts import Restarts, consensus
+from icaneuro.core.restarts import Restarts, consensus, most_automatic
 from icaneuro.core.stability import cluster, flatten
 from icaneuro.core.whitening import whiten
 from icaneuro.errors import ConvergenceError, InputError
@@ -69,6 +69,10 @@ def test_restarts_are_identical_on_any_number_of_cores(white):
 
 def test_automatic_restarts_stop_early_when_all_agree(sources):
     assert consensus(whiten(sources[:4], 4).scores, Method(), Restarts(None)).attempted == 20
+
+
+def test_automatic_restarts_stop_at_what_can_be_clustered():
+    assert [most_automatic(order) for order in (40, 250, 300, 500)] == [100, 100, 80, 50]
 
 
 def test_restarts_that_did_not_converge_are_left_out(white):
