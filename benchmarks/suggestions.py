@@ -18,7 +18,6 @@ from icaneuro.core.clean import dvars
 from icaneuro.io.discovery import discover
 from icaneuro.io.images import read_maps
 from icaneuro.io.result import Result
-from icaneuro.io.scan import read_scan
 
 ARTEFACTS = ["spike", "edge", "pulsation"]
 FIRST_SEED = 1000  # the rules were developed on seeds below 100
@@ -81,8 +80,8 @@ def motion_in_dvars(scan: Path, result: Result, modes: list[str]) -> dict[str, f
     for mode in modes:
         with TemporaryDirectory() as temporary:
             denoise(run, result, "suggested", mode, Path(temporary))
-            after = read_scan(denoised_run(run, Path(temporary), mode), space=result.space)
-        traces[mode] = dvars(after.data)
+            after = read_maps(denoised_run(run, Path(temporary), mode).files[0], result.space)
+        traces[mode] = dvars(after)
     known = np.isfinite(result.traces["dvars"])
     motion = result.traces["framewise_displacement"][known]
     return {name: np.corrcoef(motion, trace[known])[0, 1] for name, trace in traces.items()}

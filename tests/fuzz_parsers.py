@@ -14,7 +14,8 @@ from pathlib import Path
 
 import numpy as np
 
-from icaneuro.config.files import commented_yaml, load_config
+from icaneuro.config.files import load_config
+from icaneuro.config.manual import commented_yaml
 from icaneuro.errors import InputError
 from icaneuro.io.confounds import read_confounds
 from icaneuro.io.events import read_events

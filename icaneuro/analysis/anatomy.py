@@ -1,6 +1,5 @@
 """Regions and patterns of a brain on a grid, in which artefacts show."""
 
-from importlib.util import find_spec
 from pathlib import Path
 
 import numpy as np
@@ -11,7 +10,9 @@ from icaneuro.errors import InputError
 from icaneuro.io.geometry import Grid, Space
 from icaneuro.io.headers import Source, open_image
 from icaneuro.io.images import open_maps, read_maps
+from icaneuro.io.morphology import dilate, fill_holes
 from icaneuro.io.resampling import resample
+from icaneuro.io.templates import nilearn_file
 
 MNI_CODE = 4  # in a NIfTI header
 EDGE_MM = 5
@@ -25,10 +26,10 @@ def depth_mm(space: Space, grid: Grid) -> Vector:
     """Each voxel's distance from outside the mask. The end of the field of view is no edge."""
     from scipy import ndimage
 
-    brain = ndimage.binary_fill_holes(grid.volume(space.spread(np.ones(space.voxels, bool))))
+    brain = fill_holes(grid.volume(space.spread(np.ones(space.voxels, bool))))
     if brain.all():
         return np.full(space.voxels, np.nan)
-    box = ndimage.find_objects(ndimage.binary_dilation(brain).view(np.int8))[0]
+    box = ndimage.find_objects(dilate(brain).view(np.int8))[0]
     depth = np.zeros(brain.shape, np.float32, order="F")
     depth[box] = ndimage.distance_transform_edt(brain[box], grid.voxel_mm)
     return depth.ravel(order="F")[space.locations]
@@ -87,8 +88,7 @@ def template_csf(space: Space, grid: Grid, depth: Vector) -> Flags:
 
 
 def tissue_templates() -> list[Path]:
-    """nilearn's grey and white matter maps, found without the second that importing it takes."""
-    nilearn = find_spec("nilearn")
-    assert nilearn and nilearn.origin
-    folder = Path(nilearn.origin).parent / "datasets" / "data"
-    return [folder / f"mni_icbm152_{x}_tal_nlin_sym_09a_converted.nii.gz" for x in ("gm", "wm")]
+    """Grey and white matter."""
+    return [
+        nilearn_file(f"mni_icbm152_{x}_tal_nlin_sym_09a_converted.nii.gz") for x in ("gm", "wm")
+    ]

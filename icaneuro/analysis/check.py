@@ -5,13 +5,12 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from icaneuro.analysis.atlas import check_atlas
-from icaneuro.analysis.cleaning import largest_order
-from icaneuro.analysis.compare import maps_file
+from icaneuro.analysis.cleaning import expected_rank
 from icaneuro.analysis.inspection import Inspector
 from icaneuro.analysis.labels import label_file
 from icaneuro.analysis.memory import gigabytes, group_memory, memory_limit, run_memory
+from icaneuro.config.messages import Problems, listing
 from icaneuro.config.model import Config
-from icaneuro.config.text import Problems, listing
 from icaneuro.core.stability import require_clusterable
 from icaneuro.errors import InputError
 from icaneuro.io.discovery import Survey
@@ -20,6 +19,7 @@ from icaneuro.io.geometry import Geometry, Grid, Space
 from icaneuro.io.images import read_maps
 from icaneuro.io.labels import read_labels
 from icaneuro.io.meshes import find_meshes
+from icaneuro.io.results import maps_file
 from icaneuro.io.runs import Run
 from icaneuro.io.smoothing import require_grid
 
@@ -39,7 +39,7 @@ class Study:
 def check(config: Config, on_this_machine: bool = True) -> Study:
     """Raise one InputError with every problem. On a cluster, this machine's memory is no limit."""
     survey = Survey(config)
-    runs, problems, order = survey.runs, survey.problems, _fixed_order(config)
+    runs, problems, order = survey.runs, survey.problems, config.largest_order
     inspector = Inspector(order, memory_limit() if on_this_machine else None)
     voxels, ranks, group_bytes = {}, {}, 0
     for run, geometry in zip(runs, survey.geometries, strict=True):
@@ -51,7 +51,7 @@ def check(config: Config, on_this_machine: bool = True) -> Study:
             if config.clean.smoothing_fwhm_mm:
                 require_grid(geometry, run.label)
             if inspector.has_room_for(run):
-                ranks[run.label] = largest_order(run, config.clean, order or 0)
+                ranks[run.label] = expected_rank(run, config.clean, order or 0)
     if order and not config.maps:
         _check_order(order, ranks, problems)
         if config.ica.restarts != "auto":
@@ -73,11 +73,6 @@ def check(config: Config, on_this_machine: bool = True) -> Study:
         {run.name: run_memory(run, voxels[run.name], order) >> 20 for run in runs},
         group_bytes >> 20,
     )
-
-
-def _fixed_order(config: Config) -> int | None:
-    orders = config.order if isinstance(config.order, list) else [config.order]
-    return max((order for order in orders if isinstance(order, int)), default=None)
 
 
 def _check_settings(config: Config, runs: list[Run], problems: Problems) -> None:

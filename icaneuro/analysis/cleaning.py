@@ -74,7 +74,7 @@ def _band(run: Run, clean: Clean) -> tuple[float | None, float | None]:
     return high and high * tr, low and low * tr
 
 
-def largest_order(run: Run, clean: Clean, enough: int = 0) -> int:
+def expected_rank(run: Run, clean: Clean, enough: int = 0) -> int:
     """The rank that cleaning should leave, or a lower bound if that is already `enough`."""
     plan = recipe(run, clean)
     removed = count_filter_regressors(run.volumes - plan.dropped, *plan.band)

@@ -39,11 +39,6 @@ def gather(runs: Sequence[Prepared], least_coverage: float) -> Cohort:
     geometry = runs[0].space.geometry
     covered, total = np.zeros(geometry.size), np.zeros(geometry.size)
     for run in runs:
-        if not geometry.matches(run.space.geometry):
-            raise InputError(
-                f"{run.run.label}: its grid ({run.space.geometry.describe()}) is not that of "
-                f"{runs[0].run.label} ({geometry.describe()}). Resample a group to one grid."
-            )
         covered[run.space.locations] += 1
         total += run.mean / (np.abs(run.mean[run.space.locations]).mean() or 1)
     coverage = covered / len(runs)

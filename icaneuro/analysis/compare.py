@@ -1,28 +1,18 @@
-"""Which components of two results are the same, and what becomes of them at a higher order."""
+"""Which components of two results are the same."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
 
-from icaneuro.config.text import listing
 from icaneuro.core.arrays import Flags, Matrix, Vector, correlate
-from icaneuro.core.features import multiple_correlation
 from icaneuro.core.matching import assign
 from icaneuro.errors import InputError
 from icaneuro.io.geometry import Geometry, Grid, Space
-from icaneuro.io.images import find_written, open_maps
-from icaneuro.io.names import GROUP, SUMMARY_SUFFIX, Names
+from icaneuro.io.images import LEAST_OVERLAP, open_maps
 from icaneuro.io.resampling import resample
-from icaneuro.io.result import Result, Table, component_names
-from icaneuro.io.results import find_results, read_summary
-
-LEAST_OVERLAP = 0.5
-PERSISTS = 0.9  # a closer match than this is no split, whatever else the map resembles
-SUCCEEDS = 0.35  # just under the r of a map with each of eight equal parts
-EXPLAINED = 0.5  # of its variance, or a map has vanished
+from icaneuro.io.result import Table, component_names
+from icaneuro.io.results import maps_file
 
 
 @dataclass(frozen=True)
@@ -55,31 +45,11 @@ def compare(a: Path, b: Path) -> Comparison:
     return Comparison(_pairs(r, rows, columns), r, rows, columns)
 
 
-def maps_file(path: Path) -> Path:
-    """The z maps of a results folder or a `.ica` folder. An image stands for itself."""
-    if path.is_dir() and (path / "melodic_IC.nii.gz").exists():
-        return path / "melodic_IC.nii.gz"
-    if path.is_dir() or path.name.endswith(SUMMARY_SUFFIX):
-        return _maps_of_result(path)
-    return path
-
-
 def _open(path: Path) -> MapSet:
     geometry, maps = open_maps(maps_file(path))
     if not maps.any():
         raise InputError(f"{path}: every value is 0, so there is nothing to compare.")
     return MapSet(geometry, maps)
-
-
-def _maps_of_result(path: Path) -> Path:
-    folder, names = find_results(path)
-    name = GROUP if GROUP in names else names[0]
-    if len(names) > 1 and name != GROUP:
-        choices = listing(Names(folder, name).summary for name in names)
-        raise InputError(f"{path}: holds {len(names)} results. Give one of them: {choices}.")
-    if not read_summary(folder, name).order:
-        raise InputError(f"{path}: this result has no components, so there is nothing to compare.")
-    return find_written(Names(folder, name).z)
 
 
 def _voxel_volume(geometry: Geometry) -> float:
@@ -126,34 +96,3 @@ def _pairs(r: Matrix, rows: list[str], columns: list[str]) -> Table:
         name: np.append(column, [np.nan] * (length - len(column))).round(6)
         for name, column in numbers.items()
     }
-
-
-def lineage(results: Sequence[Result]) -> Table:
-    """A row for each component of each order but the highest: its fate at the next order."""
-    rows = []
-    for low, high in pairwise(sorted(results, key=lambda result: result.summary.order)):
-        names = np.array(component_names(high.summary.order))
-        r = np.abs(correlate(low.z, high.z))
-        for index, component in enumerate(component_names(low.summary.order)):
-            fate, successors, strength = _fate(low.z[index], high.z, r[index])
-            row = low.summary.order, component, fate, high.summary.order
-            rows.append((*row, " ".join(names[successors]), round(strength, 4)))
-    columns = {"order": int, "component": str, "fate": str, "next_order": int}
-    columns |= {"successors": str, "r": float}
-    return {
-        name: np.array([row[index] for row in rows], kind)
-        for index, (name, kind) in enumerate(columns.items())
-    }
-
-
-def _fate(parent: Vector, children: Matrix, r: Vector) -> tuple[str, Vector, float]:
-    """Its successors, closest first, and its correlation with the best fit from them."""
-    ranked = np.argsort(-r)
-    successors = ranked[r[ranked] >= SUCCEEDS]
-    if len(successors) > 1 and r[ranked[0]] < PERSISTS:
-        joint = float(multiple_correlation(parent[None], children[successors])[0])
-        if joint**2 >= EXPLAINED:
-            return "splits", successors, joint
-    if r[ranked[0]] ** 2 >= EXPLAINED:
-        return "persists", ranked[:1], float(r[ranked[0]])
-    return "vanishes", ranked[:0], float(r[ranked[0]])

@@ -73,7 +73,7 @@ def with_scores(
 ) -> Decomposition:
     """Add what the restarts and the halves say. The two shares are for `verdicts`."""
     summary, scores = base.summary, found.reliability
-    verdict, shown_in = verdicts(scores, first_share, signal_share)
+    verdict, shown_in = verdicts(scores, first_share, signal_share, summary.kind == "group")
     metrics = {
         "component": np.array(component_names(summary.order)),
         "variance_explained": found.variance,

@@ -5,19 +5,18 @@ from pathlib import Path
 
 import numpy as np
 
-from icaneuro.analysis.labels import label_file, noise_components
+from icaneuro.analysis.labels import noise_components
 from icaneuro.core.arrays import Matrix, Vector
 from icaneuro.core.denoise import noise_filter
 from icaneuro.core.parallel import blocks, spread
 from icaneuro.errors import InputError
-from icaneuro.io.denoised import scan_paths, write_scan
+from icaneuro.io.denoised import write_scan
+from icaneuro.io.images import written_paths
 from icaneuro.io.names import Names
 from icaneuro.io.result import Result
 from icaneuro.io.results import fingerprint, write_json
 from icaneuro.io.runs import Run
-from icaneuro.io.scan import volumes_of
-
-__all__ = ["denoise", "denoised_run", "denoised_volumes", "label_file"]
+from icaneuro.io.scan import geometry_of, volumes_of
 
 VOLUMES_AT_ONCE = 16  # fewer, and the products wait on memory
 
@@ -38,7 +37,9 @@ def denoise(run: Run, result: Result, labels: Path | str, mode: str, folder: Pat
 
 def denoised_run(run: Run, folder: Path, mode: str) -> Run:
     """The run that `denoise` will write, with the original's mask, confounds and timing."""
-    files = scan_paths(Names(folder, run.name).denoised(mode), run)
+    files = written_paths(
+        Names(folder, run.name).denoised(mode), geometry_of(run), bool(run.repetition_time)
+    )
     return run.model_copy(update={"files": tuple(files), "images": ()})
 
 

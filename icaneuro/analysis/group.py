@@ -28,7 +28,7 @@ from icaneuro.core.group import (
     stream_pca,
 )
 from icaneuro.core.parallel import spread
-from icaneuro.core.reliability import ONE_SIDED_SHARE, half_axes_needed
+from icaneuro.core.reliability import half_axes_needed
 from icaneuro.core.threshold import fit_mixture
 from icaneuro.errors import InputError
 from icaneuro.io.images import read_maps
@@ -49,10 +49,6 @@ class Pooled:
 
 def pool(runs: Sequence[Prepared], coverage: float, largest_order: int | None) -> Pooled:
     """One pass gives each half's PCA, and the whole's is made from those two."""
-    if len(runs) < 2:
-        raise InputError(
-            f"{runs[0].run.label}: a group needs at least two runs. Leave out --group."
-        )
     cohort = gather(runs, coverage)
     space, keep = cohort.space, max(LEAST_KEPT_AXES, 2 * (largest_order or 0))
     members = [np.array(cohort.positions)[cohort.runs["half"] == half] for half in (1, 2)]
@@ -143,10 +139,7 @@ def decompose_group(pooled: Pooled, order: Order, ica: Ica) -> Decomposition:
     replicating = pooled.evidence.curve.choices["auto"]
     shares = found.unmixing**2 * whole.variances[:count]
     signal_share = shares[:, :replicating].sum(axis=1) / shares.sum(axis=1)
-    # A network that few subjects have is clear in their half, though it does not replicate.
-    first_share = first / (first + second)
-    signal_share[np.abs(first_share - 0.5) > ONE_SIDED_SHARE - 0.5] = 1
-    base = with_scores(base, found, first_share, signal_share)
+    base = with_scores(base, found, first / (first + second), signal_share)
     # Subjects differ by more than their scanner noise, so the background sets the scale of z.
     z = found.maps / fit_mixture(found.maps).null_sd[:, None].astype(np.float32)
     return replace(base, maps=found.maps, z=z, mixing=np.zeros((0, count)))

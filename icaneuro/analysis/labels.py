@@ -5,7 +5,7 @@ from pathlib import Path, PurePosixPath
 
 import numpy as np
 
-from icaneuro.config.text import listing
+from icaneuro.config.messages import listing
 from icaneuro.errors import InputError
 from icaneuro.io.labels import Labels, read_labels
 from icaneuro.io.result import Result

@@ -24,7 +24,8 @@ OUTLYING_DROP = 0.15
 class RunScores:
     run: str
     method: str
-    timeseries: Matrix  # (volumes, components) NaN where a volume was left out
+    # (volumes, components) in noise SDs for each SD of the map; NaN where a volume was left out
+    timeseries: Matrix
     presence: Vector  # (components,)
 
 
@@ -32,7 +33,6 @@ class RunScores:
 class Projection:
     space: Space
     maps: Matrix  # (components, voxels) in `_unit`s, for time courses of unit variance
-    timeseries: Matrix  # in noise SDs for each SD of the group's map
     scores: RunScores
 
 
@@ -55,7 +55,7 @@ def project(prepared: Prepared, decomposition: Decomposition, method: str) -> Pr
     maps *= moved(prepared.noise.voxel_sd[None], own, shared) / _unit(prepared)
     timeseries = prepared.by_volume(courses).astype(np.float32)
     scores = RunScores(prepared.run.name, method, timeseries, presence)
-    return Projection(group, moved(maps, shared, group), timeseries, scores)
+    return Projection(group, moved(maps, shared, group), scores)
 
 
 def _unit(prepared: Prepared) -> float:

@@ -127,7 +127,7 @@ class SpatialICA(Fitted, BaseEstimator):
 
     def generate_report(self, anatomy: Path | str | None = None, meshes: Any = ()) -> ReportPage:
         """The [report](report.md), with maps drawn on the mean volume unless these are given."""
-        from icaneuro.report import render
+        from icaneuro.report.pages import render
 
         options = {"report": {"anatomy": anatomy, "meshes": meshes}}
         with self._cores():

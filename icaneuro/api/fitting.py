@@ -50,7 +50,7 @@ def _analyse_group(runs: list[Run], order: Order, config: Config) -> Result:
         for run, folder in zip(runs, saved.folders, strict=True):
             without_images = run.model_copy(update={"images": (), "mask_image": None})
             replace(prepare(run, config.clean), run=without_images).save(folder)
-        pooled = group.pool(saved, config.group.coverage, order if isinstance(order, int) else None)
+        pooled = group.pool(saved, config.group.coverage, config.largest_order)
         decomposition = group.decompose_group(pooled, order, config.ica)
         scores = [project(run, decomposition, config.group.subject_maps).scores for run in saved]
     return to_result(decomposition, GROUP, config.threshold, scores)
@@ -75,5 +75,5 @@ def courses_in(run: Run, result: Result, config: Config) -> Matrix:
         maps = moved(result.maps, space, prepared.space) / prepared.noise.voxel_sd
         return prepared.by_volume(time_courses(prepared.data, maps))
     maps_alone = unscored(result.summary, space, result.mean, result.maps)
-    courses = project(prepared, maps_alone, config.group.subject_maps).timeseries
+    courses = project(prepared, maps_alone, config.group.subject_maps).scores.timeseries
     return courses / result.maps.std(axis=1)

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from icaneuro.api.estimator import SpatialICA
-from icaneuro.config.text import listing, suggestion
+from icaneuro.config.messages import listing, suggestion
 from icaneuro.io.names import GROUP
 from icaneuro.io.results import find_results, read_result, read_summary
 

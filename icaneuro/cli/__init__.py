@@ -12,7 +12,8 @@ def main(argv: list[str] | None = None) -> int:
     """Exit status: 0 done, 2 the input or the config is wrong, 1 anything else."""
     arguments = parse(sys.argv[1:] if argv is None else argv)
 
-    from icaneuro.stages.job import BLAS_THREADS, explain
+    from icaneuro.stages.failures import explain
+    from icaneuro.stages.job import BLAS_THREADS
 
     os.environ.update(dict.fromkeys(BLAS_THREADS, "1"))
     try:

@@ -29,7 +29,7 @@ def check(arguments: Namespace) -> None:
 
 
 def init(arguments: Namespace) -> None:
-    from icaneuro.config.files import commented_yaml
+    from icaneuro.config.manual import commented_yaml
 
     refuse_existing([arguments.file], "Give another name")
     with atomic(arguments.file) as temporary:
@@ -100,7 +100,7 @@ def simulates(given: dict[str, Any]) -> bool:
 
 def settings(arguments: Namespace, more: Iterable[tuple[str, str]] = ()) -> dict[str, Any]:
     """The settings on the command line, by their dotted keys. Text is read as in a config."""
-    from icaneuro.config.files import parse_value
+    from icaneuro.config.syntax import parse_value
 
     options = {
         name.removeprefix(SETTING): value

@@ -11,21 +11,11 @@ import yaml
 from pydantic import ValidationError
 
 from icaneuro.config.fields import Alternative, alternatives, dotted_fields, in_words, section_of
-from icaneuro.config.manual import commented_yaml, json_schema
+from icaneuro.config.messages import Problems, suggestion
 from icaneuro.config.model import Config, Section
-from icaneuro.config.syntax import parse_value, parse_yaml
-from icaneuro.config.text import Problems, read_text, suggestion
+from icaneuro.config.syntax import parse_yaml
+from icaneuro.config.text import read_text
 from icaneuro.errors import InputError
-
-__all__ = [
-    "absolute",
-    "commented_yaml",
-    "config_from_mapping",
-    "json_schema",
-    "load_config",
-    "parse_value",
-    "resolved_yaml",
-]
 
 MAX_CONFIG_BYTES = 10 * 2**20
 NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?", re.ASCII)

@@ -167,3 +167,9 @@ class Config(Section):
     denoise: Denoise = section(Denoise, "Regress out the components labelled as noise.")
     report: Report = section(Report, "The report.")
     simulate: Simulation | None = setting(None, "Analyse a simulated study in place of `inputs`.")
+
+    @property
+    def largest_order(self) -> int | None:
+        """The largest order that is given as a number."""
+        orders = self.order if isinstance(self.order, list) else [self.order]
+        return max((order for order in orders if isinstance(order, int)), default=None)

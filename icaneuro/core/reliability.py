@@ -112,7 +112,7 @@ def benjamini_hochberg(p: Vector) -> Vector:
 
 
 def verdicts(
-    scores: Reliability, first_share: Vector, signal_share: Vector
+    scores: Reliability, first_share: Vector, signal_share: Vector, of_group: bool
 ) -> tuple[Vector, Vector]:
     """Each component's verdict, and where it shows.
 
@@ -122,7 +122,8 @@ def verdicts(
     """
     strong = signal_share > LEAST_SIGNAL_SHARE
     beats_chance = scores.q_value < FALSE_DISCOVERY_RATE
-    one_off = strong & (np.maximum(first_share, 1 - first_share) > ONE_SIDED_SHARE)
+    # A group's signal is what replicates, which the network of a few subjects does not.
+    one_off = (strong | of_group) & (np.maximum(first_share, 1 - first_share) > ONE_SIDED_SHARE)
     # Such a map is so clear in its own half that brushing a blob of the other gives a fair r.
     one_off &= scores.expected_accuracy < ONE_SIDED_ACCURACY
     reliable = beats_chance & (scores.expected_accuracy >= LEAST_ACCURACY) & strong & ~one_off

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
-from icaneuro.config.text import listing
+from icaneuro.config.messages import listing
 from icaneuro.core.arrays import Indices, Matrix
 from icaneuro.errors import InputError
 from icaneuro.io.geometry import Space

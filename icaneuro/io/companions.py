@@ -18,7 +18,7 @@ from icaneuro.io.bids import (
     template,
 )
 from icaneuro.io.runs import Files
-from icaneuro.io.tables import column_key, read_sheet
+from icaneuro.io.sheets import column_key, read_sheet
 
 CONFOUNDS_ENDS = ("desc-confounds_timeseries.tsv", "desc-confounds_regressors.tsv")
 MOTION_FILE = re.compile(r"rp_(.+)\.txt|(.+?)(?:_mcf)?(?:\.nii(?:\.gz)?)?\.par|(.+)\.1D")

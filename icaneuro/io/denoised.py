@@ -8,25 +8,13 @@ import nibabel as nib
 import numpy as np
 
 from icaneuro.core.arrays import Vector
-from icaneuro.io.geometry import Grayordinates, Grid, Space
+from icaneuro.io.geometry import Grid, Space
 from icaneuro.io.headers import open_image
-from icaneuro.io.images import gifti_paths, write_volumes
+from icaneuro.io.images import write_volumes
 from icaneuro.io.packed import pack_header, pack_volumes, write_packed
 from icaneuro.io.runs import Run
-from icaneuro.io.scan import geometry_of
 
 TIME_BITS, SECONDS, MILLISECONDS = 0x38, 8, 16  # in NIfTI's xyzt_units
-
-
-def scan_paths(stem: Path, run: Run) -> list[Path]:
-    """The files that `write_scan` will make."""
-    geometry = geometry_of(run)
-    if isinstance(geometry, Grid):
-        return [stem.with_name(stem.name + ".nii.gz")]
-    if isinstance(geometry, Grayordinates):
-        series = "dtseries" if run.repetition_time else "dscalar"
-        return [stem.with_name(f"{stem.name}.{series}.nii")]
-    return gifti_paths(stem)
 
 
 def write_scan(stem: Path, run: Run, volumes: Iterable[Vector]) -> list[Path]:

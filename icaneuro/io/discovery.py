@@ -4,8 +4,8 @@ from fnmatch import fnmatchcase
 from functools import cache
 from pathlib import Path
 
+from icaneuro.config.messages import listing
 from icaneuro.config.model import Config
-from icaneuro.config.text import listing
 from icaneuro.errors import InputError
 from icaneuro.io import companions, selection
 from icaneuro.io.bids import entities, listing_folders_once, same_label, stem

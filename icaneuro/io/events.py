@@ -5,7 +5,7 @@ import numpy as np
 from icaneuro.errors import InputError
 from icaneuro.io.result import Table
 from icaneuro.io.runs import Run
-from icaneuro.io.tables import read_sheet
+from icaneuro.io.sheets import read_sheet
 
 
 def read_events(run: Run) -> Table:

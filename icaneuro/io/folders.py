@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from itertools import pairwise
 from pathlib import Path
 
-from icaneuro.config.text import Problems, listing
+from icaneuro.config.messages import Problems, listing
 from icaneuro.errors import InputError
 from icaneuro.io.bids import IMAGE_END, is_bold, names_in, shared_start, stem, template
 from icaneuro.io.headers import gifti_pair, is_gifti, open_image

@@ -9,13 +9,14 @@ import numpy as np
 from icaneuro.core.arrays import Indices, Matrix, Vector
 from icaneuro.errors import InputError
 from icaneuro.io.files import atomic
-from icaneuro.io.geometry import Geometry, Grayordinates, Grid, Space
+from icaneuro.io.geometry import Geometry, Grid, Hemispheres, Space
 from icaneuro.io.headers import Source, Stored, open_image
-from icaneuro.io.packed import pack_header, pack_volumes, write_packed
+from icaneuro.io.packed import NIFTI, pack_header, pack_volumes, write_packed
 from icaneuro.io.resampling import resample
 from icaneuro.io.volumes import check_complete, chunks_of, read_whole
 
-LEAST_OVERLAP = 0.5
+CIFTI_MAPS, CIFTI_SERIES = ".dscalar.nii", ".dtseries.nii"
+LEAST_OVERLAP = 0.5  # of the smaller of two regions, if they are in one space
 
 
 def write_maps(
@@ -46,25 +47,34 @@ def write_volumes(
         return [write_packed(stem, pack_header(header), pack_volumes(space, volumes, dtype))]
     values = np.fromiter(volumes, np.dtype((np.float32, (space.voxels,))), count or 1)
     image = space.image(values, repetition_time)
-    if isinstance(geometry, Grayordinates):
-        extension = ".dtseries.nii" if repetition_time else ".dscalar.nii"
-        images = {stem.with_name(stem.name + extension): image}
-    else:
-        images = dict(zip(gifti_paths(stem), image, strict=True))
-    for path, image in images.items():
+    paths = written_paths(stem, geometry, bool(repetition_time))
+    for path, part in zip(paths, image if isinstance(image, tuple) else [image], strict=True):
         with atomic(path) as temporary:
-            image.to_filename(temporary)
-    return list(images)
+            part.to_filename(temporary)
+    return paths
+
+
+def written_paths(stem: Path, geometry: Geometry, timed: bool) -> list[Path]:
+    """The files that `write_maps` makes for `stem`."""
+    if isinstance(geometry, Hemispheres):
+        return _gifti_paths(stem)
+    end = NIFTI if isinstance(geometry, Grid) else CIFTI_SERIES if timed else CIFTI_MAPS
+    return [stem.with_name(stem.name + end)]
 
 
 def find_written(stem: Path) -> Path:
     """The file that `write_maps` made for `stem`; of a GIFTI pair, the left."""
-    extensions = (".nii.gz", ".dscalar.nii", ".dtseries.nii")
-    paths = [*(stem.with_name(stem.name + end) for end in extensions), gifti_paths(stem)[0]]
-    for path in paths:
+    single = [stem.with_name(stem.name + end) for end in (NIFTI, CIFTI_MAPS, CIFTI_SERIES)]
+    for path in [*single, _gifti_paths(stem)[0]]:
         if path.exists():
             return path
-    raise InputError(f"{paths[0]}: no such file. Run the analysis again to restore it.")
+    raise InputError(f"{single[0]}: no such file. Run the analysis again to restore it.")
+
+
+def _gifti_paths(stem: Path) -> list[Path]:
+    start, mark, end = stem.name.rpartition("_desc-")
+    before, after = (start, mark + end) if mark else (end, "")
+    return [stem.with_name(f"{before}_hemi-{side}{after}.func.gii") for side in "LR"]
 
 
 def open_maps(source: Source) -> tuple[Geometry, Matrix]:
@@ -111,9 +121,3 @@ def _in_another_space(stored: Stored, target: Geometry) -> InputError:
 def _finite(values: Matrix) -> Matrix:
     values[~np.isfinite(values)] = 0
     return values
-
-
-def gifti_paths(stem: Path) -> list[Path]:
-    start, mark, end = stem.name.rpartition("_desc-")
-    before, after = (start, mark + end) if mark else (end, "")
-    return [stem.with_name(f"{before}_hemi-{side}{after}.func.gii") for side in "LR"]

@@ -6,8 +6,9 @@ from functools import cache
 from itertools import takewhile
 from pathlib import Path
 
+from icaneuro.config.messages import listing
 from icaneuro.config.model import Select
-from icaneuro.config.text import file_size, listing
+from icaneuro.config.text import file_size
 from icaneuro.errors import InputError
 from icaneuro.io.bids import IMAGE_END, is_bold
 from icaneuro.io.folders import Finder, image_files

@@ -1,11 +1,11 @@
 """Label files as FIX, FSLeyes and ICA-AROMA write them. Components count from 1."""
 
 import re
-from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from icaneuro.config.text import listing, read_text
+from icaneuro.config.messages import listing
+from icaneuro.config.text import read_text
 from icaneuro.errors import InputError
 
 FINGERPRINT = "fit-"  # as one more label of component 1, it leaves the file readable by FSL
@@ -47,19 +47,6 @@ def read_labels(path: Path) -> Labels:
     in_name = re.search(r"_desc-([0-9a-f]{6,})_labels", path.name)
     fingerprint = marks[0][len(FINGERPRINT) :].lower() if marks else in_name and in_name[1]
     return Labels(noise, labels, folder, fingerprint or None)
-
-
-def format_labels(
-    folder: str,
-    labels: Mapping[int, Sequence[str]],
-    noise: Collection[int],
-    fingerprint: str | None = None,
-) -> str:
-    lines = [folder]
-    for number in sorted(labels):
-        mark = [FINGERPRINT + fingerprint] if fingerprint and number == 1 else []
-        lines.append(", ".join([str(number), *labels[number], *mark, str(number in noise)]))
-    return "\n".join([*lines, f"[{', '.join(map(str, sorted(noise)))}]", ""])
 
 
 def _cells(line: str) -> list[str]:

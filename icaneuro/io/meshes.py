@@ -1,7 +1,6 @@
 """The meshes that surface data are drawn on."""
 
 from dataclasses import dataclass
-from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +11,7 @@ from icaneuro.config.model import Report
 from icaneuro.core.arrays import Indices, Matrix, Vector
 from icaneuro.errors import InputError
 from icaneuro.io.geometry import CORTICES, Geometry, Grayordinates, Hemispheres
+from icaneuro.io.templates import nilearn_file
 
 SIDES = ("left", "right")
 FSAVERAGE5_VERTICES = 10242
@@ -71,9 +71,7 @@ def _cortices(geometry: Geometry) -> dict[str, Indices]:
 
 
 def _fsaverage5(side: str, locations: Indices) -> Mesh:
-    # Importing nilearn to ask for these files would take longer than the whole report.
-    nilearn: Any = find_spec("nilearn")
-    folder = Path(nilearn.origin).parent / "datasets" / "data" / "fsaverage5"
+    folder = nilearn_file("fsaverage5")
     read: Any = nib.GiftiImage.from_filename
     points, faces = read(folder / f"infl_{side}.gii.gz").agg_data()
     return Mesh(side, points, faces, locations, read(folder / f"sulc_{side}.gii.gz").agg_data())

@@ -15,6 +15,7 @@ from icaneuro.core.parallel import spread
 from icaneuro.io.files import atomic
 from icaneuro.io.geometry import Space
 
+NIFTI = ".nii.gz"
 GZIP_START = b"\x1f\x8b\x08\0\0\0\0\0\0\xff"  # no name and no date, so the bytes are reproducible
 INDEXED_START = b"\x1f\x8b\x08\x04\0\0\0\0\0\xff"  # the same, with gzip's extra field
 INDEX_FIELD = struct.Struct("<H2sH")
@@ -82,7 +83,7 @@ def _deflate(data: Any) -> Piece:
 def write_packed(
     stem: Path, header: Piece, volumes: Iterable[Piece], start: bytes = GZIP_START
 ) -> Path:
-    path = stem.with_name(stem.name + ".nii.gz")
+    path = stem.with_name(stem.name + NIFTI)
     checksum = total = 0
     with atomic(path) as temporary, temporary.open("wb") as file:
         file.write(start)

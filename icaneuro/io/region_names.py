@@ -3,9 +3,10 @@
 import re
 from pathlib import Path
 
-from icaneuro.config.text import listing, read_text
+from icaneuro.config.messages import listing
+from icaneuro.config.text import read_text
 from icaneuro.errors import InputError
-from icaneuro.io.tables import column_key, number, read_sheet
+from icaneuro.io.sheets import column_key, number, read_sheet
 
 NAME_COLUMNS = ("name", "names", "network", "label_name", "region", "roi_name", "label", "labels")
 INDEX_COLUMNS = ("index", "id", "number", "value", "roi_label", "label", "component", "volume")

@@ -11,6 +11,7 @@ from zipfile import BadZipFile
 import numpy as np
 
 from icaneuro import __version__
+from icaneuro.config.messages import listing
 from icaneuro.core.arrays import Matrix
 from icaneuro.core.parallel import spread
 from icaneuro.errors import InputError
@@ -18,7 +19,7 @@ from icaneuro.io import arrays, melodic
 from icaneuro.io.files import UNFINISHED, atomic
 from icaneuro.io.geometry import Grid, Space
 from icaneuro.io.images import find_written, open_maps, read_maps, write_maps
-from icaneuro.io.names import DESCRIPTION, FORMAT_VERSION, SUMMARY_SUFFIX, WORK, Names
+from icaneuro.io.names import DESCRIPTION, FORMAT_VERSION, GROUP, SUMMARY_SUFFIX, WORK, Names
 from icaneuro.io.packed import pack_header, pack_volumes, write_packed
 from icaneuro.io.result import Result, Summary, Table
 from icaneuro.io.studies import timeseries_table, write_group_tables
@@ -174,3 +175,23 @@ def read_result(folder: Path, name: str) -> Result:
     images = ["maps", "z", "thresholded", "probability"]
     fields |= zip(images, spread(read, images), strict=True)
     return Result(name, summary, space, open_maps(find_written(names.mean))[1][0], **fields)
+
+
+def maps_file(path: Path) -> Path:
+    """The z maps of a results folder or a `.ica` folder. An image stands for itself."""
+    if path.is_dir() and (path / "melodic_IC.nii.gz").exists():
+        return path / "melodic_IC.nii.gz"
+    if path.is_dir() or path.name.endswith(SUMMARY_SUFFIX):
+        return _maps_of_result(path)
+    return path
+
+
+def _maps_of_result(path: Path) -> Path:
+    folder, names = find_results(path)
+    name = GROUP if GROUP in names else names[0]
+    if len(names) > 1 and name != GROUP:
+        choices = listing(Names(folder, name).summary for name in names)
+        raise InputError(f"{path}: holds {len(names)} results. Give one of them: {choices}.")
+    if not read_summary(folder, name).order:
+        raise InputError(f"{path}: this result has no components, so there is nothing to compare.")
+    return find_written(Names(folder, name).z)

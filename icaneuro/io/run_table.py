@@ -7,8 +7,8 @@ from icaneuro.config.files import absolute
 from icaneuro.errors import InputError
 from icaneuro.io.bids import IMAGE_END
 from icaneuro.io.companions import SUBJECT_COLUMNS
+from icaneuro.io.sheets import column_key, read_sheet
 from icaneuro.io.sidecars import checked_seconds
-from icaneuro.io.tables import column_key, read_sheet
 
 COLUMNS = {
     "path": ("path", "bold", "file", "filename", "file_path", "image", "func", "input", "scan"),

@@ -30,22 +30,14 @@ class Scan:
     warnings: list[str]
 
 
-def read_scan(run: Run, smoothing_fwhm_mm: float | None = None, space: Space | None = None) -> Scan:
-    """Read the voxels of the run's mask. With `space`, read just those, and zero unusable ones."""
+def read_scan(run: Run, smoothing_fwhm_mm: float | None = None) -> Scan:
+    """Read the usable voxels of the run's mask."""
     parts = run.open()
     geometry = parts[0].geometry
-    if space is not None and not space.geometry.matches(geometry):
-        raise InputError(
-            f"{run.label}: its grid ({geometry.describe()}) is not that of the maps "
-            f"({space.geometry.describe()}). Resample the run to the maps' grid."
-        )
     positions = geometry.stored_positions()
     seen, chunks = _peek(parts, positions)
-    if space is None:
-        mask = _choose_mask(run, seen, geometry)
-        locations, reason = np.flatnonzero(mask.inside), mask.reason
-    else:
-        locations, reason = space.locations, "The mask is that of the maps."
+    mask = _choose_mask(run, seen, geometry)
+    locations = np.flatnonzero(mask.inside)
     matrix = _Gatherer(run, positions[locations])
     if smoothing_fwhm_mm:
         matrix.smoothing = smoothing_matrices(require_grid(geometry, run.label), smoothing_fwhm_mm)
@@ -57,12 +49,8 @@ def read_scan(run: Run, smoothing_fwhm_mm: float | None = None, space: Space | N
     usable &= matrix.highest > matrix.lowest
     _require_voxels(run, usable)
     seen.mean[locations[usable]] = matrix.total[usable] / run.volumes
-    if space is None:
-        data, space = _keep_columns(matrix.data, usable), Space(geometry, locations[usable])
-    else:
-        data = matrix.data
-        data[:, ~usable] = 0
-    reasons = {"mask": reason, "repetition_time": _timing_reason(run)}
+    data, space = _keep_columns(matrix.data, usable), Space(geometry, locations[usable])
+    reasons = {"mask": mask.reason, "repetition_time": _timing_reason(run)}
     return Scan(data, space, seen.mean, int((~usable).sum()), reasons, _warnings(run, parts, space))
 
 

@@ -2,8 +2,8 @@
 
 from collections import defaultdict
 
+from icaneuro.config.messages import Problems, listing, suggestion
 from icaneuro.config.model import Select
-from icaneuro.config.text import Problems, listing, suggestion
 from icaneuro.errors import InputError
 from icaneuro.io.bids import DERIVED, entities, same_label
 from icaneuro.io.runs import Files

@@ -1,173 +1,20 @@
-"""Tables as people save them, and the tables that we write."""
+"""The tables that we write, and read back."""
 
-import csv
 import re
-from collections import Counter
 from collections.abc import Iterable
-from dataclasses import dataclass
-from itertools import islice
 from pathlib import Path
-from unicodedata import normalize
 
 import numpy as np
 
-from icaneuro.config.text import read_text
 from icaneuro.core.arrays import Vector
 from icaneuro.errors import InputError
 from icaneuro.io.files import atomic
 from icaneuro.io.result import Table
 
-MISSING = {"", "n/a", "na", "nan", "#n/a"}
-COMMENT = re.compile(r" *#( |#|$)")
-PREAMBLE = re.compile(r'"?sep=| *#(?![\t,;]|n/a)', re.IGNORECASE)
 FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r", "'")
 WHOLE = re.compile(r"-?(0|[1-9][0-9]{0,17})")
 REAL = re.compile(r"-?((0|[1-9][0-9]*)(\.[0-9]+)?(e[-+][0-9]+)?|inf)|n/a")
 CELL = re.compile(r'("(?:[^"]|"")*"|[^\t\n]*?)(\t|\r?\n)')
-
-
-@dataclass(frozen=True)
-class Sheet:
-    """The text of a user's table. A missing value is ""."""
-
-    path: Path
-    names: list[str]  # empty where the first row holds numbers only
-    columns: list[tuple[str, ...]]  # as in the file; `text` tidies the few that are used
-    lines: list[int]  # where each row is in the file
-
-    def find(self, *names: str) -> int | None:
-        """The first of these columns that there is, whatever its case and spacing."""
-        keys = [column_key(name) for name in self.names]
-        return next((keys.index(key) for key in map(column_key, names) if key in keys), None)
-
-    def text(self, column: int) -> list[str]:
-        return [_value(cell) for cell in self.columns[column]]
-
-    def labels(self, column: int) -> list[str]:
-        """Text that is carried into results, with accents and decimal commas written one way."""
-        cells = [normalize("NFC", cell) for cell in self.text(column)]
-        if _are_numbers(cells) and not _rows_with_unclear_comma(cells):
-            return [cell.replace(",", ".") for cell in cells]
-        return cells
-
-    def numbers(self, column: int) -> Vector:
-        """NaN where a value is missing."""
-        cells = self.text(column)
-        values = [number(cell) for cell in cells]
-        wrong = [row for row, value in enumerate(values) if value is None]
-        if not wrong and any("," in cell for cell in cells):
-            wrong = _rows_with_unclear_comma(cells)
-        if wrong:
-            name = self.names[column] if self.names else column + 1
-            raise InputError(
-                f"{self.path}, line {self.lines[wrong[0]]}: {cells[wrong[0]]!r} in column {name} "
-                "is not a plain number. Write it as 1234.5, or n/a if it is missing."
-            )
-        return np.array(values, np.float64)
-
-
-def column_key(name: str) -> str:
-    return re.sub(r"[\s_-]+", "_", name.strip().lower())
-
-
-def number(cell: str) -> float | None:
-    """NaN for an empty cell, and None for one that is not a number."""
-    try:
-        value = float(cell.replace(",", ".").replace("\N{MINUS SIGN}", "-") or "nan")
-    except ValueError:
-        return None
-    return None if "_" in cell or abs(value) == float("inf") else value
-
-
-def _rows_with_unclear_comma(cells: list[str]) -> list[int]:
-    """1,234 is a decimal only if the column has a value such as 0,5 and no decimal point."""
-    commas = [row for row, cell in enumerate(cells) if "," in cell]
-    grouped = all(re.fullmatch(r"\D?[1-9]\d{0,2},\d{3}", cells[row]) for row in commas)
-    return commas if grouped or any("." in cell for cell in cells) else []
-
-
-def read_sheet(path: Path) -> Sheet:
-    """Read a table with any usual separator, passing over comments, a title and empty rows."""
-    try:
-        rows = _without_title(_split(_without_comments(read_text(path).split("\n"))))
-    except csv.Error as error:
-        raise InputError(f"{path}: not a table ({error}). Save it as CSV or TSV.") from None
-    if not rows:
-        raise InputError(f"{path}: the table is empty. Check the path.")
-    first_line = min(rows)
-    width = len(rows[first_line])
-    for line, row in rows.items():
-        # Empty cells at a row's end may be left off, but among numbers any one could be lost.
-        if "".join(row[width:]).strip() or (len(row) < width and _are_numbers(row)):
-            raise InputError(
-                f"{path}, line {line}: has {len(row)} values, and line {first_line} has {width}. "
-                "Give every row the same columns, and put values that hold the separator in quotes."
-            )
-        row[width:] = [""] * (width - len(row))
-    columns = [x for x in zip(*rows.values(), strict=True) if any(map(str.strip, x))]
-    if _are_numbers(rows[first_line]):
-        return Sheet(path, [], columns, list(rows))
-    names = [x[0].strip() or f"column_{number}" for number, x in enumerate(columns, 1)]
-    return Sheet(path, _distinct(names), [x[1:] for x in columns], list(rows)[1:])
-
-
-def read_table(path: Path) -> Table:
-    """A user's table as columns of text. Without a header, they are column_1, column_2, ..."""
-    sheet = read_sheet(path)
-    names = sheet.names or [f"column_{column + 1}" for column in range(len(sheet.columns))]
-    return {name: np.array(sheet.text(column), str) for column, name in enumerate(names)}
-
-
-def _value(cell: str) -> str:
-    return "" if cell.strip().lower() in MISSING else cell.strip()
-
-
-def _are_numbers(cells: list[str]) -> bool:
-    return all(number(_value(cell)) is not None for cell in cells)
-
-
-def _without_comments(lines: list[str]) -> list[str]:
-    """They become empty lines, so that line numbers hold. A value such as #3 is no comment."""
-    kept, started = [], False
-    for line in lines:
-        comment = COMMENT.match(line) or (not started and PREAMBLE.match(line))
-        kept.append("" if comment else line)
-        started = started or bool(kept[-1].strip())
-    return kept
-
-
-def _split(lines: list[str]) -> dict[int, list[str]]:
-    """The rows that hold something, by line number."""
-    first = [re.sub(r'"[^"]*"', "x", line) for line in islice(filter(str.strip, lines), 20)]
-    # A decimal comma goes with tabs, semicolons or spaces, so those are tried first.
-    marks = [mark for mark in "\t;|," if 2 * sum(mark in line for line in first) > len(first)]
-    words = first[-1].split() if first and marks in ([], [","]) else []
-    if len(words) > 1 and _are_numbers(words) and not re.search(r",\s|\s,", first[-1]):
-        split = (line.replace('"', "").split() for line in lines)
-        return {line: row for line, row in enumerate(split, 1) if row}
-    mark = [*marks, "\t"][0]
-    ended = (line + "\n" for line in lines)
-    reader = csv.reader(ended, delimiter=mark, skipinitialspace=mark != "\t")
-    numbered = ((reader.line_num, row) for row in reader)
-    return {line: row for line, row in numbered if any(map(str.strip, row))}
-
-
-def _without_title(rows: dict[int, list[str]]) -> dict[int, list[str]]:
-    """A title is a lone cell of text above the rows that have several."""
-    filled = {line: list(filter(str.strip, row)) for line, row in islice(rows.items(), 10)}
-    start = next((line for line, cells in filled.items() if len(cells) > 1), 0)
-    if any(_are_numbers(cells) for line, cells in filled.items() if line < start):
-        return rows
-    return {line: row for line, row in rows.items() if line >= start}
-
-
-def _distinct(names: list[str]) -> list[str]:
-    seen: Counter[str] = Counter()
-    distinct = []
-    for name in names:
-        seen[name] += 1
-        distinct.append(name if seen[name] == 1 else f"{name}.{seen[name]}")
-    return distinct
 
 
 def write_table(path: Path, table: Table | Iterable[Table]) -> None:

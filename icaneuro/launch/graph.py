@@ -5,11 +5,11 @@ from pathlib import Path
 from typing import Any
 
 from icaneuro.analysis.check import Study
-from icaneuro.analysis.compare import maps_file
 from icaneuro.config.model import Config, Order
 from icaneuro.core.parallel import blocks
 from icaneuro.errors import InputError
 from icaneuro.io.names import with_order
+from icaneuro.io.results import maps_file
 from icaneuro.io.runs import Run
 from icaneuro.launch.jobs import Jobs, Subject
 from icaneuro.launch.resources import group_subject, run_subject
@@ -64,7 +64,8 @@ class Graph:
 
     def denoise(self, run: Run, subject: Subject, published: Job) -> Job | None:
         """Add denoising, and give the job that prepares the denoised run, if the group takes it."""
-        from icaneuro.analysis.denoise import denoised_run, label_file
+        from icaneuro.analysis.denoise import denoised_run
+        from icaneuro.analysis.labels import label_file
 
         labels, mode = self.config.denoise.labels, self.config.denoise.mode
         if isinstance(labels, Path):

@@ -5,7 +5,7 @@ import shutil
 from icaneuro.errors import IcaneuroError, InputError
 from icaneuro.io import names
 from icaneuro.stages.closing import DIFFERENCES
-from icaneuro.stages.job import FAILURE, FULL_DISK, SUCCESS
+from icaneuro.stages.failures import FAILURE, FULL_DISK, SUCCESS
 from icaneuro.stages.plan import Job, Plan
 
 SHOWN = 10

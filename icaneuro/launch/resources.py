@@ -33,8 +33,7 @@ def _memory(expected_mb: int) -> int:
 
 
 def _minutes(values: int, voxels: int, config: Config) -> int:
-    order = max(config.order) if isinstance(config.order, list) else config.order
-    order = order if isinstance(order, int) else ASSUMED_ORDER
+    order = config.largest_order or ASSUMED_ORDER
     restarts = config.ica.restarts if isinstance(config.ica.restarts, int) else ASSUMED_RESTARTS
     ica = voxels * restarts * order**2 / ICA_WORK_PER_MINUTE
     return math.ceil(BASE_MINUTES + values / VALUES_READ_PER_MINUTE + ica)

@@ -13,7 +13,7 @@ from icaneuro.errors import IcaneuroError, InputError
 from icaneuro.io.names import WORK
 from icaneuro.launch import outcome
 from icaneuro.launch.bundle import DEFAULT_CONFIG
-from icaneuro.stages.job import explain
+from icaneuro.stages.failures import explain
 from icaneuro.stages.manifest import Manifest
 from icaneuro.stages.plan import PLAN_FILE, Job, Plan
 

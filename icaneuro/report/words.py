@@ -3,7 +3,7 @@
 from collections import Counter
 from typing import Any
 
-from icaneuro.config.text import listing
+from icaneuro.config.messages import listing
 from icaneuro.io.geometry import Grayordinates, Grid, Hemispheres
 from icaneuro.io.result import Result, Summary, Table
 

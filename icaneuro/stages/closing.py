@@ -6,8 +6,8 @@ from typing import Any
 
 from icaneuro.io import names
 from icaneuro.io.names import Names
+from icaneuro.stages.folders import Folders
 from icaneuro.stages.identity import checksums
-from icaneuro.stages.job import Folders
 from icaneuro.stages.manifest import Manifest
 from icaneuro.stages.plan import Plan
 
@@ -55,7 +55,7 @@ def entry_page(output: Path, results: dict[str, list[str]]) -> str:
 
     from icaneuro.io.results import read_metrics, read_summary
     from icaneuro.io.tables import read_written
-    from icaneuro.report import overview
+    from icaneuro.report.pages import overview
 
     entries = [
         (

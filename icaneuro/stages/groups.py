@@ -9,7 +9,7 @@ from icaneuro.analysis.prepare import Prepared, SavedRuns
 from icaneuro.config.model import Ica, Order
 from icaneuro.core.parallel import spread
 from icaneuro.io.studies import write_projection
-from icaneuro.stages.job import Folders, kept
+from icaneuro.stages.folders import Folders, kept
 
 
 @dataclass(frozen=True)
@@ -59,7 +59,7 @@ def project(
 
     def project_run(name: str) -> subjects.RunScores:
         own = subjects.project(Prepared.load(prepared[name]), decomposition, method)
-        write_projection(folders.results, name, own.space, own.maps, own.timeseries)
+        write_projection(folders.results, name, own.space, own.maps, own.scores.timeseries)
         return own.scores
 
     folders.keep(spread(project_run, prepared))

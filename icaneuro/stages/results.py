@@ -8,7 +8,7 @@ from icaneuro.config.model import Atlas, Report, Section
 from icaneuro.io.names import Names
 from icaneuro.io.result import Result
 from icaneuro.io.results import read_result, write_result
-from icaneuro.stages.job import Folders, kept
+from icaneuro.stages.folders import Folders, kept
 
 
 class Publishing(Section):
@@ -62,12 +62,12 @@ def finished_result(decomposed: Path, settings: Publishing, projected: list[Path
 
 def report(folders: Folders, name: str, results: list[str], options: Report) -> None:
     """Report on a run or a group. With a list of orders it has a result for each."""
-    from icaneuro.report import render
+    from icaneuro.report.pages import render
 
     loaded = [read_result(folders.output, result) for result in results]
     fates = None
     if len(loaded) > 1:
-        from icaneuro.analysis.compare import lineage
+        from icaneuro.analysis.lineage import lineage
         from icaneuro.io.tables import write_table
 
         fates = lineage(loaded)

@@ -6,8 +6,8 @@ from typing import Literal
 
 from icaneuro.config.model import Clean, Ica, Order
 from icaneuro.io.runs import Run
+from icaneuro.stages.folders import Folders
 from icaneuro.stages.identity import checksums
-from icaneuro.stages.job import Folders
 
 
 def prepare(folders: Folders, run: Run, clean: Clean) -> None:

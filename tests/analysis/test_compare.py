@@ -5,7 +5,8 @@ import numpy as np
 import pytest
 from nilearn.image import resample_img
 
-from icaneuro.analysis.compare import compare, lineage
+from icaneuro.analysis.compare import compare
+from icaneuro.analysis.lineage import lineage
 from icaneuro.analysis.simulate import simulate
 from icaneuro.config.model import Simulation
 from icaneuro.errors import InputError

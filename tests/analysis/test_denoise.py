@@ -6,7 +6,8 @@ import numpy as np
 import pytest
 from nibabel.cifti2 import BrainModelAxis
 
-from icaneuro.analysis.denoise import denoise, denoised_run, label_file
+from icaneuro.analysis.denoise import denoise, denoised_run
+from icaneuro.analysis.labels import label_file
 from icaneuro.errors import InputError
 from icaneuro.io.geometry import Grayordinates, Hemispheres
 from icaneuro.io.results import fingerprint

@@ -107,7 +107,7 @@ def test_a_run_on_another_scale_does_not_dominate(runs, ready, found):
     assert np.abs(match(again.z, found.z).r).min() > 0.999
     plain, other = (project(run, found, "dual-regression") for run in (ready[1], *scaled))
     np.testing.assert_allclose(other.maps, plain.maps, atol=0.01 * plain.maps.max())
-    np.testing.assert_allclose(other.timeseries, plain.timeseries, atol=0.01)
+    np.testing.assert_allclose(other.scores.timeseries, plain.scores.timeseries, atol=0.01)
 
 
 def test_a_run_that_covers_less_is_named_and_does_not_shrink_the_mask(runs, ready, found):
@@ -141,7 +141,7 @@ def test_runs_may_differ_in_length_and_repetition_time(ready):
 def test_given_maps_give_each_runs_time_courses(runs, ready, tmp_path):
     runs[1].maps_image.to_filename(tmp_path / "maps.nii")
     courses = project(ready[1], given_maps(ready, tmp_path / "maps.nii", 0.8), "dual-regression")
-    assert correlate(courses.timeseries.T, runs[1].timeseries.T).diagonal().min() > 0.85
+    assert correlate(courses.scores.timeseries.T, runs[1].timeseries.T).diagonal().min() > 0.85
     replace(runs[1], maps=runs[1].maps[[0, 1, 1]]).maps_image.to_filename(tmp_path / "twice.nii")
     with pytest.raises(InputError, match="sums of others"):
         given_maps(ready, tmp_path / "twice.nii", 0.8)

@@ -5,16 +5,10 @@ import numpy as np
 import pytest
 import yaml
 
-from icaneuro.config.files import (
-    commented_yaml,
-    config_from_mapping,
-    json_schema,
-    load_config,
-    parse_value,
-    resolved_yaml,
-)
-from icaneuro.config.manual import generated_files
+from icaneuro.config.files import config_from_mapping, load_config, resolved_yaml
+from icaneuro.config.manual import commented_yaml, generated_files, json_schema
 from icaneuro.config.model import Config, Simulation
+from icaneuro.config.syntax import parse_value
 from icaneuro.errors import InputError
 from tests.made_scans import write
 

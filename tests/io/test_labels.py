@@ -1,7 +1,7 @@
 import pytest
 
 from icaneuro.errors import InputError
-from icaneuro.io.labels import Labels, format_labels, read_labels
+from icaneuro.io.labels import Labels, read_labels
 from tests.made_scans import write
 
 LABELS = {1: ["Signal"], 2: ["Unknown", "Unstable"], 3: ["Movement"]}
@@ -28,13 +28,9 @@ def test_a_bare_list_names_the_noise(text, tmp_path):
     assert read_labels(write(tmp_path / "l.txt", text)) == Labels([3, 7, 12], {})
 
 
-def test_written_labels_carry_their_fingerprint_and_fsl_reads_them(tmp_path):
-    from fsl.data.fixlabels import loadLabelFile
-
-    path = write(tmp_path / "l.txt", format_labels("a.ica", LABELS, [3], "0a1b2c3d"))
-    assert read_labels(path) == Labels([3], LABELS, "a.ica", "0a1b2c3d")
-    _, labels, noise = loadLabelFile(str(path), returnIndices=True)
-    assert (labels[1:], noise) == ([LABELS[2], LABELS[3]], [3])
+def test_the_fingerprint_is_read_and_is_no_label(tmp_path):
+    path = write(tmp_path / "l.txt", FIX.replace("Signal,", "Signal, fit-0a1b2c3d,"))
+    assert read_labels(path) == Labels([3], LABELS, "a b.ica", "0a1b2c3d")
 
 
 @pytest.mark.parametrize(

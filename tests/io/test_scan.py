@@ -167,17 +167,6 @@ def test_the_mean_covers_the_whole_grid():
     assert mean[~brain()].mean() == pytest.approx(data[~brain()].mean(), rel=0.02)
 
 
-def test_a_forced_space_keeps_every_voxel():
-    space = scan_of(image()).space
-    data = values(seed=1)
-    data[7, 8, 6, 3] = np.nan
-    scan = read_scan(run_from_images(image(data)), space=space)
-    data[7, 8, 6] = 0
-    np.testing.assert_array_equal(scan.data, matrix(data))
-    with pytest.raises(InputError, match="not that of the maps"):
-        read_scan(run_from_images(image(data[1:])), space=space)
-
-
 @pytest.mark.parametrize("fwhm", [4, 20, 50])
 def test_smoothing_equals_nilearn(fwhm):
     from nilearn.image import smooth_img

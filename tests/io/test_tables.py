@@ -7,7 +7,8 @@ from hypothesis import strategies as st
 from icaneuro.errors import InputError
 from icaneuro.io.events import read_events
 from icaneuro.io.runs import run_from_images
-from icaneuro.io.tables import read_sheet, read_table, read_written, write_table
+from icaneuro.io.sheets import read_sheet
+from icaneuro.io.tables import read_written, write_table
 from tests.made_scans import image, write
 
 
@@ -52,8 +53,8 @@ def test_labels_have_one_spelling_of_accents_and_decimals(tmp_path):
 
 
 def test_a_value_that_starts_with_a_hash_is_no_comment(tmp_path):
-    table = read_table(write(tmp_path / "t.csv", "#made today\nid,x\n#3,1\n# later\n04,2"))
-    assert list(table["id"]) == ["#3", "04"]
+    sheet = read_sheet(write(tmp_path / "t.csv", "#made today\nid,x\n#3,1\n# later\n04,2"))
+    assert sheet.text(sheet.find("id")) == ["#3", "04"]
 
 
 def test_text_stays_text_and_numbers_stay_numbers_in_a_spreadsheet(tmp_path):

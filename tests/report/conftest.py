@@ -4,7 +4,7 @@ from itertools import count
 import pytest
 
 from icaneuro.config.model import Report
-from icaneuro.report import render
+from icaneuro.report.pages import render
 from tests.report.made_up import made_up
 
 

@@ -8,7 +8,7 @@ from fsl.data import fixlabels
 from icaneuro.config.model import Report
 from icaneuro.io.labels import read_labels
 from icaneuro.io.results import fingerprint
-from icaneuro.report import render
+from icaneuro.report.pages import render
 from tests.report.made_up import made_up
 
 AROMA = Path(__file__).parents[3] / "shared/data/melodic/classified_motion_ICs.txt"

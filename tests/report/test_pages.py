@@ -6,9 +6,9 @@ import numpy as np
 import pytest
 
 from icaneuro.analysis.annotate import FEATURES
-from icaneuro.analysis.compare import lineage
+from icaneuro.analysis.lineage import lineage
 from icaneuro.config.model import Report
-from icaneuro.report import overview, render
+from icaneuro.report.pages import overview, render
 from tests.report.made_up import amended, as_group, grid_of, made_up, with_maps
 from tests.report.pixels import coloured
 
@@ -182,8 +182,8 @@ def test_a_hundred_components_at_2_mm_take_under_15_megabytes():
 
 def test_building_a_report_loads_no_slow_library():
     script = (
-        "import sys; from tests.report.made_up import made_up; from icaneuro import report;"
-        "from icaneuro.config.model import Report; report.render(made_up(), Report());"
+        "import sys; from tests.report.made_up import made_up; from icaneuro.report import pages;"
+        "from icaneuro.config.model import Report; pages.render(made_up(), Report());"
         "slow = {'matplotlib', 'nilearn', 'pandas', 'scipy.stats', 'scipy.ndimage', 'sklearn'};"
         "sys.exit(str(slow & set(sys.modules)) if slow & set(sys.modules) else 0)"
     )

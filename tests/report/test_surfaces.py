@@ -7,8 +7,8 @@ from scipy.spatial import ConvexHull
 from icaneuro.config.model import Report
 from icaneuro.errors import InputError
 from icaneuro.io.geometry import Grayordinates, Hemispheres, Space
-from icaneuro.report import render
 from icaneuro.report.figures import write_figures
+from icaneuro.report.pages import render
 from tests.report.made_up import with_maps
 from tests.report.pixels import coloured
 
