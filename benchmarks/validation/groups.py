@@ -12,13 +12,15 @@ from icaneuro.analysis.cohort import moved
 from icaneuro.analysis.decomposition import Decomposition
 from icaneuro.analysis.group import decompose_group, pool
 from icaneuro.analysis.maps import to_result
-from icaneuro.analysis.prepare import Prepared, prepare
+from icaneuro.analysis.prepare import prepare
+from icaneuro.analysis.prepared import Prepared
 from icaneuro.analysis.simulate import NOISE_SD, SimulatedRun, simulate
 from icaneuro.analysis.subjects import project
 from icaneuro.config.model import Clean, Group, Ica, Simulation
-from icaneuro.core.arrays import correlate, unit_rows
-from icaneuro.core.group import signal_weights
+from icaneuro.core.arrays import unit_rows
+from icaneuro.core.group import kept_axes, signal_weights
 from icaneuro.core.matching import match
+from icaneuro.core.products import correlate
 from icaneuro.io.runs import run_from_images
 
 SOURCES = 15
@@ -36,7 +38,7 @@ def prepared(runs: list[SimulatedRun]) -> list[Prepared]:
 
 
 def group_analysis(ready: list[Prepared], order="auto") -> Decomposition:
-    return decompose_group(pool(ready, Group().coverage, None), order, Ica())
+    return decompose_group(pool(ready, Group().coverage), order, Ica())
 
 
 def with_private_source(run: SimulatedRun) -> SimulatedRun:
@@ -49,7 +51,7 @@ def with_private_source(run: SimulatedRun) -> SimulatedRun:
 
 def captured_variance(ready: list[Prepared], order: int) -> float:
     """What the streamed axes hold of the pooled data, over what the exact ones do."""
-    pooled = pool(ready, Group().coverage, order)
+    pooled = pool(ready, Group().coverage, kept_axes(order))
     stack = np.vstack([
         moved(r.reduced, r.space, pooled.cohort.space)
         * signal_weights(r.noise.axes.eigenvalues[: len(r.reduced), None])
@@ -70,9 +72,7 @@ def _orders(settings: Settings):
     }
     for name, changes in cases.items():
         ready = prepared(study(settings, 40, **changes))
-        orders = {
-            n: pool(ready[:n], 0.8, None).evidence.curve.choices["auto"] for n in (4, 10, 20, 40)
-        }
+        orders = {n: pool(ready[:n], 0.8).evidence.curve.choices["auto"] for n in (4, 10, 20, 40)}
         row = {"Case": name} | {f"{n} subjects": order for n, order in orders.items()}
         yield row | {"Variance captured, 40": f"{captured_variance(ready, SOURCES):.2%}"}
 

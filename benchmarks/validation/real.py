@@ -10,7 +10,8 @@ from benchmarks.table import print_table
 from benchmarks.validation.groups import group_analysis
 from benchmarks.validation.scans import Settings, accuracies, analysed
 from icaneuro.analysis.cohort import moved
-from icaneuro.analysis.prepare import Prepared, prepare
+from icaneuro.analysis.prepare import prepare
+from icaneuro.analysis.prepared import Prepared
 from icaneuro.config.model import Clean
 from icaneuro.core.matching import match
 from icaneuro.io.images import read_maps

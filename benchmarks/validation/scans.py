@@ -7,7 +7,8 @@ from scipy import signal
 
 from icaneuro.analysis.decompose import decompose
 from icaneuro.analysis.maps import to_result
-from icaneuro.analysis.prepare import Prepared, prepare
+from icaneuro.analysis.prepare import prepare
+from icaneuro.analysis.prepared import Prepared
 from icaneuro.analysis.simulate import SimulatedRun, simulate
 from icaneuro.config.model import Clean, Ica, Simulation
 from icaneuro.core.matching import match

@@ -15,7 +15,7 @@ from benchmarks.validation.scans import (
     scan,
     truth,
 )  # fmt: skip
-from icaneuro.analysis.prepare import Prepared
+from icaneuro.analysis.prepared import Prepared
 from icaneuro.core.ica import Method, random_starts, solve
 from icaneuro.core.stability import cluster
 from icaneuro.core.whitening import whiten

@@ -1,6 +1,7 @@
 """Peaks, artefact features, suggested labels and network names, as columns of the metrics."""
 
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -10,6 +11,7 @@ from icaneuro.analysis.atlas import name_networks
 from icaneuro.config.model import Atlas
 from icaneuro.core import features
 from icaneuro.core.arrays import Flags, Matrix
+from icaneuro.core.parallel import start
 from icaneuro.core.suggestions import suggest
 from icaneuro.io.confounds import MOTION
 from icaneuro.io.geometry import Grid
@@ -40,13 +42,16 @@ def annotate(
     table = {name: np.full(len(result.z), np.nan) for name in [*PEAK, "peak_stat", *FEATURES]}
     chance = {name: np.full(len(result.z), np.nan) for name in FRACTIONS}
     if len(result.z):
+        regions = start(partial(_regions, result, csf_mask, space or ""))
         table |= _peaks(result) | _shifts(result) | _in_time(result) | _spectral(result)
         chance["motion_correlation"] = features.chance_correlation(result.mixing.T)
-        weights = np.square(result.thresholded)
-        table["negative_fraction"] = features.share(weights, result.thresholded < 0)
-        for name, region in _regions(result, csf_mask, space or "").items():
+        table["negative_fraction"] = features.share(result.thresholded, result.thresholded < 0)
+        for name, region in regions().items():
             if region.any() and not region.all():
-                table[name], chance[name][:] = features.share(weights, region), region.mean()
+                table[name], chance[name][:] = (
+                    features.share(result.thresholded, region),
+                    region.mean(),
+                )
     table = {name: column.astype(float).round(4) for name, column in table.items()}
     table |= _suggestions(result, table, chance)
     if atlas is not None and atlas.image is not None:

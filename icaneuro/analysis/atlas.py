@@ -3,7 +3,8 @@
 import numpy as np
 
 from icaneuro.config.model import Atlas
-from icaneuro.core.arrays import Matrix, centre, correlate, unit_rows
+from icaneuro.core.arrays import Matrix, centre, unit_rows
+from icaneuro.core.products import correlate
 from icaneuro.errors import InputError
 from icaneuro.io.atlas import Maps, Parcels, read_atlas
 from icaneuro.io.geometry import Space

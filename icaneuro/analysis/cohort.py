@@ -6,7 +6,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from icaneuro.analysis.prepare import LEAST_VOXELS, Prepared
+from icaneuro.analysis.prepare import LEAST_VOXELS
+from icaneuro.analysis.prepared import Prepared
 from icaneuro.core.arrays import Matrix, Vector
 from icaneuro.errors import InputError
 from icaneuro.io.geometry import Space
@@ -28,9 +29,9 @@ class Cohort:
 
 def moved(rows: Matrix, source: Space, target: Space) -> Matrix:
     """(n, voxels) rows on another mask of the same grid, zero where `source` has no data."""
-    found = np.searchsorted(source.locations, target.locations).clip(max=source.voxels - 1)
-    taken = rows.take(found, axis=1)
-    taken *= source.locations[found] == target.locations
+    found = np.searchsorted(source.locations, target.locations)
+    taken = rows.take(found, axis=1, mode="clip")
+    taken[:, source.locations.take(found, mode="clip") != target.locations] = 0
     return taken
 
 

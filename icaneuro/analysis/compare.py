@@ -5,8 +5,9 @@ from pathlib import Path
 
 import numpy as np
 
-from icaneuro.core.arrays import Flags, Matrix, Vector, correlate
+from icaneuro.core.arrays import Flags, Matrix, Vector
 from icaneuro.core.matching import assign
+from icaneuro.core.products import correlate
 from icaneuro.errors import InputError
 from icaneuro.io.geometry import Geometry, Grid, Space
 from icaneuro.io.images import LEAST_OVERLAP, open_maps

@@ -13,18 +13,19 @@ from icaneuro.analysis.decomposition import (
     with_scores,
 )
 from icaneuro.analysis.order import run_evidence
-from icaneuro.analysis.prepare import Prepared
+from icaneuro.analysis.prepared import Prepared
 from icaneuro.config.model import Ica, Order
 from icaneuro.core.arrays import Matrix, Vector
 from icaneuro.core.bulk import noise_variances
 from icaneuro.core.components import find_components, variance_shares
 from icaneuro.core.halves import first_half_share, half_axes
-from icaneuro.core.parallel import product
+from icaneuro.core.parallel import start
 from icaneuro.core.reliability import half_axes_needed
 
 
 def decompose(prepared: Prepared, order: Order, ica: Ica) -> Decomposition:
     noise, axes = prepared.noise, prepared.noise.axes
+    halves = start(partial(half_axes, axes))
     evidence = run_evidence(noise, prepared.rank)
     summary = with_order(prepared.summary, order, ica, evidence, prepared.run.label)
     base = unscored(summary, prepared.space, prepared.mean, prepared.reduced[:0].copy())
@@ -43,8 +44,8 @@ def decompose(prepared: Prepared, order: Order, ica: Ica) -> Decomposition:
         return variance_shares(mixing, maps * noise.voxel_sd, noise.total_power)
 
     half_scores = [
-        partial(product, half[:, : half_axes_needed(count)].T @ filters, prepared.data)
-        for half in half_axes(axes)
+        partial(noise.scores, half[:, : half_axes_needed(count)].T @ filters, prepared.data)
+        for half in halves()
     ]
     found = find_components(
         prepared.scores(count), half_scores, variance_of, *solver_of(ica), summary.effective_voxels

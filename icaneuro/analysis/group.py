@@ -16,11 +16,12 @@ from icaneuro.analysis.decomposition import (
     with_scores,
 )
 from icaneuro.analysis.order import OrderEvidence
-from icaneuro.analysis.prepare import Prepared
+from icaneuro.analysis.prepared import Prepared
 from icaneuro.config.model import Ica, Order
-from icaneuro.core.arrays import Matrix, Vector, correlate, unit_rows
+from icaneuro.core.arrays import Matrix, Vector, unit_rows
 from icaneuro.core.components import find_components, variance_shares
 from icaneuro.core.group import (
+    LEAST_KEPT_AXES,
     NOISE_CEILING,
     Principal,
     held_out_variances,
@@ -28,6 +29,7 @@ from icaneuro.core.group import (
     stream_pca,
 )
 from icaneuro.core.parallel import spread
+from icaneuro.core.products import correlate
 from icaneuro.core.reliability import half_axes_needed
 from icaneuro.core.threshold import fit_mixture
 from icaneuro.errors import InputError
@@ -35,7 +37,6 @@ from icaneuro.io.images import read_maps
 from icaneuro.io.result import OrderCurve
 
 FEW_SUBJECTS = 8
-LEAST_KEPT_AXES = 150
 HELD_OUT_RUNS = 12  # of each half: enough for a median, and the same cost for any study
 
 
@@ -47,10 +48,10 @@ class Pooled:
     evidence: OrderEvidence
 
 
-def pool(runs: Sequence[Prepared], coverage: float, largest_order: int | None) -> Pooled:
-    """One pass gives each half's PCA, and the whole's is made from those two."""
+def pool(runs: Sequence[Prepared], coverage: float, keep: int = LEAST_KEPT_AXES) -> Pooled:
+    """One pass gives `keep` principal axes of each half, and the whole's are made from those."""
     cohort = gather(runs, coverage)
-    space, keep = cohort.space, max(LEAST_KEPT_AXES, 2 * (largest_order or 0))
+    space = cohort.space
     members = [np.array(cohort.positions)[cohort.runs["half"] == half] for half in (1, 2)]
 
     def weighted(index: int) -> Matrix:
@@ -94,7 +95,9 @@ def _replication(axes: Matrix, cohort: Cohort, runs: Sequence[Prepared], others:
     variances = []
     for index in others[:: -(-len(others) // HELD_OUT_RUNS)]:
         run = runs[index]
-        along = run.data @ moved(axes, cohort.space, run.space).T / np.sqrt(run.space.voxels)
+        weights = moved(axes, cohort.space, run.space)
+        weights /= run.noise.voxel_sd
+        along = run.data @ weights.T / np.sqrt(run.space.voxels)
         fit = run.noise.axes
         variances.append(held_out_variances(fit.filters() @ along, fit.bulk.ratio))
     return np.median(variances, axis=0)

@@ -5,8 +5,9 @@ from itertools import pairwise
 
 import numpy as np
 
-from icaneuro.core.arrays import Matrix, Vector, correlate
+from icaneuro.core.arrays import Matrix, Vector
 from icaneuro.core.features import multiple_correlation
+from icaneuro.core.products import correlate
 from icaneuro.io.result import Result, Table, component_names
 
 PERSISTS = 0.9  # a closer match than this is no split, whatever else the map resembles

@@ -1,25 +1,21 @@
-"""A run read, cleaned, scaled by its noise and reduced: all that comes before choosing an order."""
+"""A run read, cleaned, fitted for noise and reduced: all that comes before choosing an order."""
 
-import pickle
-from collections.abc import Sequence
-from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
 from icaneuro.analysis.cleaning import Recipe, recipe
+from icaneuro.analysis.prepared import Prepared, save_data
 from icaneuro.config.model import Clean
 from icaneuro.core import band
-from icaneuro.core.arrays import Flags, Matrix, Vector
 from icaneuro.core.clean import clean as apply_cleaning
 from icaneuro.core.clean import dvars, unsteady_volumes
 from icaneuro.core.noise import NoiseFit, fit_noise
-from icaneuro.core.parallel import product
+from icaneuro.core.parallel import start
 from icaneuro.errors import InputError
 from icaneuro.io.confounds import MOTION
 from icaneuro.io.events import read_events
-from icaneuro.io.geometry import Space
 from icaneuro.io.result import Summary, Table
 from icaneuro.io.runs import Run
 from icaneuro.io.scan import Scan, read_scan
@@ -29,66 +25,10 @@ LEAST_AXES = 60
 LEAST_VOXELS = 200
 FEW_TIME_POINTS = 80
 MUCH_MOTION_MM = 0.3
-LARGE_ARRAYS = ("data", "reduced")
 
 
-@dataclass(frozen=True)
-class Prepared:
-    run: Run
-    space: Space
-    mean: Vector  # (geometry.size,)
-    kept: Flags  # (volumes,)
-    data: Matrix  # (kept volumes, voxels) cleaned, and divided by `noise.voxel_sd`
-    reduced: Matrix  # (axes, voxels) the first principal scores
-    noise: NoiseFit
-    summary: Summary  # with no components yet
-    traces: Table
-    events: Table
-
-    @property
-    def rank(self) -> int:
-        return self.summary.rank
-
-    def scores(self, count: int) -> Matrix:
-        """The first (count, voxels) principal scores, in units of the noise."""
-        if count <= len(self.reduced):
-            return self.reduced[:count]
-        return product(self.noise.axes.filters(count), self.data)
-
-    def by_volume(self, courses: Matrix) -> Matrix:
-        """Give (kept volumes, n) time courses a row of NaN for each volume left out."""
-        rows = np.full((len(self.kept), courses.shape[1]), np.nan)
-        rows[self.kept] = courses
-        return rows
-
-    def save(self, folder: Path) -> None:
-        folder.mkdir(parents=True, exist_ok=True)
-        for name in LARGE_ARRAYS:
-            np.save(folder / f"{name}.npy", getattr(self, name))
-        rest = {name: value for name, value in vars(self).items() if name not in LARGE_ARRAYS}
-        (folder / "prepared.pickle").write_bytes(pickle.dumps(rest))
-
-    @classmethod
-    def load(cls, folder: Path) -> "Prepared":
-        fields = pickle.loads((folder / "prepared.pickle").read_bytes())
-        fields |= {name: np.asarray(np.load(folder / f"{name}.npy", "r")) for name in LARGE_ARRAYS}
-        return cls(**fields)
-
-
-@dataclass(frozen=True)
-class SavedRuns(Sequence[Prepared]):
-    """Prepared runs that are loaded when used, so that a study is never in memory at once."""
-
-    folders: Sequence[Path]
-
-    def __len__(self) -> int:
-        return len(self.folders)
-
-    def __getitem__(self, index: Any) -> Any:
-        return Prepared.load(self.folders[index])
-
-
-def prepare(run: Run, clean: Clean) -> Prepared:
+def prepare(run: Run, clean: Clean, folder: Path | None = None) -> Prepared:
+    """With a `folder`, it is also saved there."""
     scan = read_scan(run, clean.smoothing_fwhm_mm)
     plan = recipe(run, clean, unsteady_volumes(scan.data))
     traces = _traces(scan, plan)
@@ -98,23 +38,18 @@ def prepare(run: Run, clean: Clean) -> Prepared:
     if emptied.size:
         live = plan.cleaning(np.pad(emptied, ((plan.dropped, 0), (0, 0))))
     data = apply_cleaning(scan.data, cleaning)
+    saved = folder and start(partial(save_data, data, folder))
     noise = fit_noise(data, live.basis, np.flatnonzero(plan.kept))
     summary = _summary(scan, plan, clean, noise, cleaning.basis.shape[1])
-    reduced = product(
-        noise.axes.filters(min(summary.rank, max(LEAST_AXES, noise.axes.order * 3 // 2))), data
+    axes = min(summary.rank, max(LEAST_AXES, noise.axes.order * 3 // 2))
+    reduced, events = noise.scores(noise.axes.filters(axes), data), read_events(run)
+    prepared = Prepared(
+        run, scan.space, scan.mean, plan.kept, data, reduced, noise, summary, traces, events
     )
-    return Prepared(
-        run,
-        scan.space,
-        scan.mean,
-        plan.kept,
-        data,
-        reduced,
-        noise,
-        summary,
-        traces,
-        read_events(run),
-    )
+    if folder and saved:
+        prepared.save_beside_data(folder)
+        saved()
+    return prepared
 
 
 def _require_voxels(run: Run, voxels: int, rank: int) -> None:

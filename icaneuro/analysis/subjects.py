@@ -7,11 +7,12 @@ import numpy as np
 
 from icaneuro.analysis.cohort import LOW_COVERAGE, moved
 from icaneuro.analysis.decomposition import Decomposition
-from icaneuro.analysis.prepare import Prepared
+from icaneuro.analysis.prepared import Prepared
 from icaneuro.core import subject
-from icaneuro.core.arrays import Matrix, Vector, centre, correlate, unit_rows
+from icaneuro.core.arrays import Matrix, Vector, centre
 from icaneuro.core.clean import SD_PER_MAD
 from icaneuro.core.features import periodogram
+from icaneuro.core.products import correlate
 from icaneuro.io.geometry import Space
 from icaneuro.io.result import Subjects
 
@@ -46,13 +47,16 @@ def project(prepared: Prepared, decomposition: Decomposition, method: str) -> Pr
     if method == "gig-ica" and order:
         axes = min(prepared.rank, max(order, len(prepared.reduced)))
         maps = subject.guided_maps(moved(prepared.scores(axes), own, shared), references)
-    courses = subject.time_courses(prepared.data, moved(centre(maps), shared, own))
+    courses = subject.time_courses(
+        prepared.data, prepared.noise.voxel_sd, moved(centre(maps), shared, own)
+    )
+    voxel_sd = moved(prepared.noise.voxel_sd[None], own, shared)
     if method == "gig-ica":
         maps = maps * courses.std(axis=0, dtype=np.float32)[:, None]
     else:
-        maps = moved(subject.own_maps(prepared.data, courses), own, shared)
-    presence = np.einsum("kv,kv->k", unit_rows(centre(maps)), unit_rows(centre(references)))
-    maps *= moved(prepared.noise.voxel_sd[None], own, shared) / _unit(prepared)
+        maps = moved(subject.own_maps(prepared.data, courses), own, shared) / voxel_sd
+    presence = correlate(maps, references).diagonal().astype(np.float32)
+    maps *= voxel_sd / _unit(prepared)
     timeseries = prepared.by_volume(courses).astype(np.float32)
     scores = RunScores(prepared.run.name, method, timeseries, presence)
     return Projection(group, moved(maps, shared, group), scores)

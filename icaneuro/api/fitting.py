@@ -1,6 +1,5 @@
 """The workflow's steps, one after the other in this process."""
 
-from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -14,10 +13,12 @@ from icaneuro.analysis.cohort import moved
 from icaneuro.analysis.decompose import decompose
 from icaneuro.analysis.decomposition import unscored
 from icaneuro.analysis.maps import to_result
-from icaneuro.analysis.prepare import SavedRuns, prepare
+from icaneuro.analysis.prepare import prepare
+from icaneuro.analysis.prepared import SavedRuns
 from icaneuro.analysis.subjects import project
 from icaneuro.config.model import Config, Order
 from icaneuro.core.arrays import Matrix
+from icaneuro.core.group import kept_axes
 from icaneuro.core.subject import time_courses
 from icaneuro.errors import InputError
 from icaneuro.io.geometry import Space
@@ -48,9 +49,9 @@ def _analyse_group(runs: list[Run], order: Order, config: Config) -> Result:
     with TemporaryDirectory(prefix="icaneuro-") as temporary:
         saved = SavedRuns([Path(temporary, str(index)) for index in range(len(runs))])
         for run, folder in zip(runs, saved.folders, strict=True):
-            without_images = run.model_copy(update={"images": (), "mask_image": None})
-            replace(prepare(run, config.clean), run=without_images).save(folder)
-        pooled = group.pool(saved, config.group.coverage, config.largest_order)
+            folder.mkdir()
+            prepare(run, config.clean, folder)
+        pooled = group.pool(saved, config.group.coverage, kept_axes(config.largest_order))
         decomposition = group.decompose_group(pooled, order, config.ica)
         scores = [project(run, decomposition, config.group.subject_maps).scores for run in saved]
     return to_result(decomposition, GROUP, config.threshold, scores)
@@ -73,7 +74,7 @@ def courses_in(run: Run, result: Result, config: Config) -> Matrix:
         )
     if result.summary.kind == "run":
         maps = moved(result.maps, space, prepared.space) / prepared.noise.voxel_sd
-        return prepared.by_volume(time_courses(prepared.data, maps))
+        return prepared.by_volume(time_courses(prepared.data, prepared.noise.voxel_sd, maps))
     maps_alone = unscored(result.summary, space, result.mean, result.maps)
     courses = project(prepared, maps_alone, config.group.subject_maps).scores.timeseries
     return courses / result.maps.std(axis=1)

@@ -1,6 +1,5 @@
 """The `icaneuro` command."""
 
-import os
 import sys
 
 from icaneuro.cli import commands
@@ -13,9 +12,9 @@ def main(argv: list[str] | None = None) -> int:
     arguments = parse(sys.argv[1:] if argv is None else argv)
 
     from icaneuro.stages.failures import explain
-    from icaneuro.stages.job import BLAS_THREADS
+    from icaneuro.stages.job import use_one_blas_thread
 
-    os.environ.update(dict.fromkeys(BLAS_THREADS, "1"))
+    use_one_blas_thread()
     try:
         getattr(commands, arguments.command)(arguments)
     except KeyboardInterrupt:

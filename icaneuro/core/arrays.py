@@ -22,11 +22,6 @@ def centre(rows: Matrix) -> Matrix:
     return rows - rows.mean(axis=-1, keepdims=True)
 
 
-def correlate(first: Matrix, second: Matrix) -> Matrix:
-    """Pearson's r of each row of `first` with each row of `second`."""
-    return unit_rows(centre(first)) @ unit_rows(centre(second)).T
-
-
 def eigenpairs(symmetric: Matrix) -> tuple[Vector, Matrix]:
     """Eigenvalues from the largest down, and their eigenvectors as columns."""
     values, vectors = np.linalg.eigh(symmetric)

@@ -5,7 +5,7 @@ from typing import Literal
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from icaneuro.core.arrays import Flags, Matrix, Vector, centre, eigenpairs, unit_rows
+from icaneuro.core.arrays import Flags, Matrix, Vector, eigenpairs
 from icaneuro.core.clean import cosines
 
 SAMPLED_VOXELS = 6000
@@ -28,9 +28,11 @@ def emptied(data: Matrix) -> Matrix:
     """(volumes, n) time courses that the (volumes, voxels) data hardly vary along."""
     volumes, voxels = data.shape
     sample = data[:, :: max(voxels // max(SAMPLED_VOXELS, 4 * volumes), 1)]
-    sample = unit_rows(centre(sample.T.astype(np.float64)))
+    sample = sample.astype(np.float64)
+    sample -= sample.mean(axis=0)
+    sample /= np.maximum(np.sqrt(np.einsum("tv,tv->v", sample, sample)), np.finfo(float).tiny)
     waves = cosines(volumes)[:, 1:]
-    covariance = waves.T @ (sample.T @ sample) @ waves
+    covariance = waves.T @ (sample @ sample.T) @ waves
     stopped = _stop_band(covariance.diagonal())
     if (~stopped).sum() < LEAST_RANK:
         return waves[:, :0]  # a few strong rhythms, not a filter

@@ -2,14 +2,15 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
 from icaneuro.core.arrays import Matrix, Vector
 from icaneuro.core.gaussianity import skewness
 from icaneuro.core.ica import Method
-from icaneuro.core.parallel import spread
-from icaneuro.core.reliability import Reliability, decompose_half, reliability
+from icaneuro.core.parallel import start
+from icaneuro.core.reliability import Half, Reliability, decompose_half, reliability
 from icaneuro.core.restarts import Restarts, consensus
 from icaneuro.core.stability import Clustering, flatten
 from icaneuro.core.whitening import whiten
@@ -50,6 +51,13 @@ def find_components(
     `variance_of` takes the unmixing matrix and the maps, and gives what they are sorted by.
     """
     order, restarts = len(scores), replace(restarts, effective_samples=effective_voxels)
+
+    def half(side: int) -> Half:
+        own = replace(restarts, seed=restarts.seed + 1 + side)
+        return decompose_half(half_scores[side](), order, method, own)
+
+    # The halves take longest, so they go first, and the restarts fill the other cores.
+    halves = [start(partial(half, side)) for side in range(2)]
     white = whiten(scores, order)
     found, unmixing = consensus(white.scores, method, restarts), white.unmixing
     del white
@@ -62,12 +70,7 @@ def find_components(
     maps = maps[ranking]
     maps *= signs.astype(maps.dtype)
     clustering = found.clustering.reordered(ranking)
-    halves = spread(
-        lambda side: decompose_half(
-            half_scores[side](), order, method, replace(restarts, seed=restarts.seed + 1 + side)
-        ),
-        range(2),
-    )
+    scored = reliability(maps, [done() for done in halves], effective_voxels)
     return Components(
         unmixing[ranking] * signs,
         maps,
@@ -76,5 +79,5 @@ def find_components(
         flatten(found.estimates, clustering),
         found.attempted,
         len(found.estimates),
-        reliability(maps, halves, effective_voxels),
+        scored,
     )

@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from icaneuro.core.arrays import Flags, Matrix, Vector, centre, correlate, unit_rows
+from icaneuro.core.arrays import Flags, Matrix, Vector, centre, unit_rows
+from icaneuro.core.products import correlate
 from icaneuro.core.simulation.series import haemodynamic_response
 
 BOLD_LIMIT_HZ = 0.10  # the haemodynamic response passes little above this
@@ -17,9 +18,13 @@ def ratio(part: Vector, whole: Vector) -> Vector:
     return part / np.where(whole > 0, whole, np.nan)
 
 
-def share(weights: Matrix, region: Flags) -> Vector:
-    """The fraction of each row of (components, voxels) weights that lies in the region."""
-    return ratio((weights * region).sum(axis=1), weights.sum(axis=1))
+def share(maps: Matrix, region: Flags) -> Vector:
+    """The fraction of each of (components, voxels) maps' squares that lies in the region.
+
+    The region is one for all the maps, or one for each.
+    """
+    inside = [row[own] for row, own in zip(maps, np.broadcast_to(region, maps.shape), strict=True)]
+    return ratio(np.array([row @ row for row in inside]), np.vecdot(maps, maps))
 
 
 def bridged(courses: Matrix) -> Matrix:

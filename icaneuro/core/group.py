@@ -10,6 +10,12 @@ from icaneuro.core.parallel import blocks
 
 # Noise smoothed by a Gaussian has at most 2^(3/2) times its effective variance along any map.
 NOISE_CEILING = 3
+LEAST_KEPT_AXES = 150
+
+
+def kept_axes(largest_order: int | None) -> int:
+    """How many axes the streaming PCA needs for its leading ones to be nearly exact."""
+    return max(LEAST_KEPT_AXES, 2 * (largest_order or 0))
 
 
 def signal_weights(eigenvalues: Vector) -> Vector:

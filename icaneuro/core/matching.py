@@ -4,7 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from icaneuro.core.arrays import Indices, Matrix, Vector, correlate
+from icaneuro.core.arrays import Indices, Matrix, Vector
+from icaneuro.core.products import correlate
 
 
 @dataclass(frozen=True)

@@ -13,13 +13,13 @@ from icaneuro.core import band
 from icaneuro.core.arrays import Matrix, Vector, eigenpairs
 from icaneuro.core.bulk import Bulk, count_above, fit_bulk, settled_count
 from icaneuro.core.parallel import blocks, spread
+from icaneuro.core.products import product, summed
 
 ROUGH_VOXELS = 30_000
 TYPICAL_AUTOCORRELATION = 0.3
 CLEAR = 3  # times the threshold
 STRIDE_RANK = 250
 MOST_ROUNDS = 30
-GRAM_PARTS = 8
 RIDGE = 3e-6  # stands in for the noise where there is only float32 rounding
 
 
@@ -51,21 +51,27 @@ class Axes:
 @dataclass(frozen=True)
 class NoiseFit:
     axes: Axes
-    voxel_sd: Vector  # (voxels,) what each voxel was divided by
+    voxel_sd: Vector  # (voxels,) of the noise
     degrees_of_freedom: float  # of those SDs
-    gram: Matrix  # (volumes, volumes) of the scaled data
-    total_power: float  # the sum of squares before scaling
+    gram: Matrix  # (volumes, volumes) of the data over `voxel_sd`
+    total_power: float  # the data's sum of squares
+
+    def scores(self, filters: Matrix, data: Matrix) -> Matrix:
+        """(n, volumes) filters applied to the data, in units of each voxel's noise."""
+        scores = product(filters, data)
+        scores /= self.voxel_sd
+        return scores
 
 
 def fit_noise(data: Matrix, basis: Matrix, times: Vector) -> NoiseFit:
-    """Fit cleaned (volumes, voxels) data, and divide each voxel by its noise SD, in place.
+    """Fit cleaned (volumes, voxels) data.
 
     `basis` spans what the cleaning left, and `times` are the rows' volume numbers.
     """
     rough = _rough_fit(data, basis, times)
     signal = rough.span(rough.order)
-    voxel_sd, total_power = _scale_by_residual(data, signal)
-    gram = _gram(data)
+    voxel_sd, total_power = _residual_sd(data, signal)
+    gram = _gram(data, voxel_sd)
 
     # The noise's covariance within the signal's time courses, and what is left outside them.
     shares = signal.T @ rough.waves
@@ -86,15 +92,15 @@ def fit_noise(data: Matrix, basis: Matrix, times: Vector) -> NoiseFit:
 
 def _rough_fit(data: Matrix, basis: Matrix, times: Vector) -> Axes:
     """A first fit, to some of the voxels, each divided by its whole SD."""
-    sample = data[:, :: -(-data.shape[1] // ROUGH_VOXELS)].copy()
-    _scale_by_residual(sample, basis[:, :0])
+    sample = np.ascontiguousarray(data[:, :: -(-data.shape[1] // ROUGH_VOXELS)])
+    voxel_sd, _ = _residual_sd(sample, basis[:, :0])
     waves = _waves(basis, times, TYPICAL_AUTOCORRELATION)
-    axes = _fit_spectrum(_gram(sample), waves, sample.shape[1])
+    axes = _fit_spectrum(_gram(sample, voxel_sd), waves, sample.shape[1])
     if axes.eigenvalues.mean() > 2:
         # Most variance is signal, so that scaling made the noise uneven. Only clear axes are safe.
         clear = (axes.eigenvalues > CLEAR * axes.bulk.threshold()).sum()
-        _scale_by_residual(sample, axes.span(int(clear)))
-        axes = _fit_spectrum(_gram(sample), waves, sample.shape[1], axes)
+        voxel_sd, _ = _residual_sd(sample, axes.span(int(clear)))
+        axes = _fit_spectrum(_gram(sample, voxel_sd), waves, sample.shape[1], axes)
     return axes
 
 
@@ -115,15 +121,12 @@ def _root(variances: Vector) -> Vector:
     return np.sqrt(np.where(variances > 0, variances, 1))
 
 
-def _gram(data: Matrix) -> Matrix:
-    def part(voxels: slice) -> Matrix:
-        piece, total = data[:, voxels], np.zeros((len(data), len(data)))
-        for block in blocks(piece.shape[1]):
-            total += piece[:, block] @ piece[:, block].T
-        return total
+def _gram(data: Matrix, voxel_sd: Vector) -> Matrix:
+    def term(voxels: slice) -> Matrix:
+        scaled = data[:, voxels] / voxel_sd[voxels]
+        return scaled @ scaled.T
 
-    parts = spread(part, blocks(data.shape[1], -(-data.shape[1] // GRAM_PARTS)))
-    return sum(parts[1:], parts[0]) / data.shape[1]
+    return summed(term, data.shape[1]) / data.shape[1]
 
 
 def _waves(basis: Matrix, times: Vector, coefficient: float) -> Matrix:
@@ -195,20 +198,16 @@ def _fit_spectrum(gram: Matrix, waves: Matrix, voxels: int, start: Axes | None =
     return Axes(waves, power, rotation, eigenvalues, order, fit_bulk(eigenvalues[order:], voxels))
 
 
-def _scale_by_residual(data: Matrix, signal: Matrix) -> tuple[Vector, float]:
-    """Divide each voxel by its SD outside the orthonormal `signal` time courses.
-
-    Gives the SDs, and the sum of squares that the data had.
-    """
+def _residual_sd(data: Matrix, signal: Matrix) -> tuple[Vector, float]:
+    """Each voxel's SD outside the orthonormal `signal` time courses, and the sum of squares."""
     weights = signal.T.astype(data.dtype)
     voxel_sd = np.empty(data.shape[1], data.dtype)
 
-    def scale(voxels: slice) -> float:
+    def fill(voxels: slice) -> float:
         block = data[:, voxels]
         total, fitted = np.einsum("tv,tv->v", block, block), weights @ block
         residual = np.maximum(total - np.einsum("kv,kv->v", fitted, fitted), 1e-5 * total)
         voxel_sd[voxels] = _root(residual / (len(block) - len(weights)))
-        block /= voxel_sd[voxels]
         return float(total.sum(dtype=np.float64))
 
-    return voxel_sd, sum(spread(scale, blocks(data.shape[1], 1024)))
+    return voxel_sd, sum(spread(fill, blocks(data.shape[1], 1024)))

@@ -6,10 +6,7 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from typing import TypeVar
 
-import numpy as np
 from threadpoolctl import threadpool_limits
-
-from icaneuro.core.arrays import Matrix
 
 Item = TypeVar("Item")
 Answer = TypeVar("Answer")
@@ -44,14 +41,12 @@ def spread(work: Callable[[Item], Answer], items: Iterable[Item]) -> list[Answer
     return list(pool.map(work, items))
 
 
+def start(work: Callable[[], Answer]) -> Callable[[], Answer]:
+    """Begin `work` on another core. Call what this gives, once, for the answer."""
+    pool = _pool.get()
+    return work if pool is None else pool.submit(work).result
+
+
 def blocks(length: int, size: int = BLOCK_VOXELS) -> list[slice]:
     """Consecutive slices that cover `length`."""
     return [slice(start, min(start + size, length)) for start in range(0, length, size)]
-
-
-def product(weights: Matrix, data: Matrix) -> Matrix:
-    """`weights @ data` for (rows, voxels) data, on all the cores and in the data's precision."""
-    weights = weights.astype(data.dtype)
-    result = np.empty((len(weights), data.shape[1]), data.dtype)
-    spread(lambda b: np.matmul(weights, data[:, b], out=result[:, b]), blocks(data.shape[1]))
-    return result

@@ -6,9 +6,10 @@ from math import erfc
 
 import numpy as np
 
-from icaneuro.core.arrays import Matrix, Vector, correlate
+from icaneuro.core.arrays import Matrix, Vector
 from icaneuro.core.ica import Method, random_starts, solve
 from icaneuro.core.matching import assign
+from icaneuro.core.products import correlate
 from icaneuro.core.restarts import Restarts, thinned
 from icaneuro.core.whitening import whiten
 
@@ -68,9 +69,9 @@ def reliability(maps: Matrix, halves: Sequence[Half], effective_voxels: float) -
     for side, half in enumerate(halves):
         pairs = assign(correlate(maps, half.maps))
         for component, own, r in zip(pairs.first, pairs.second, pairs.r, strict=True):
-            matched[side, component] = half.maps[own] * np.sign(r)
+            np.multiply(half.maps[own], float(np.sign(r)), out=matched[side, component])
             likeness[side, component] = abs(r)
-    r = np.array([correlate(*pair) for pair in matched.swapaxes(0, 1)], float)
+    r = correlate(*matched).diagonal()
     # Halves that agree on some other map say nothing about this one, so r is capped at the
     # agreement that passes through the whole's map. For a true match, that is above r.
     r = np.minimum(r, likeness.prod(axis=0)).clip(-1, 1)

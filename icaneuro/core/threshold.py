@@ -7,6 +7,7 @@ import numpy as np
 
 from icaneuro.core.arrays import Indices, Matrix, Vector
 from icaneuro.core.clean import SD_PER_MAD
+from icaneuro.core.parallel import spread
 
 # The model is fitted to a histogram, in robust SDs about the median.
 REACH, BIN_WIDTH = 30, 0.05
@@ -30,12 +31,13 @@ class Mixture:
     def thresholded(self, z: Matrix) -> Matrix:
         """Zero the voxels that are more likely noise than not."""
         kept = np.zeros_like(z)
-        for row, values in enumerate(z):
-            far = (
-                np.abs(values - float(self.null_mean[row]))
-                > LEAST_SURVIVING_SDS * self.null_sd[row]
-            )
-            np.copyto(kept[row], values, where=far & (self.probability[row] > 0.5))
+
+        def keep(row: int) -> None:
+            distance = np.abs(z[row] - float(self.null_mean[row]))
+            far = distance > LEAST_SURVIVING_SDS * self.null_sd[row]
+            np.copyto(kept[row], z[row], where=far & (self.probability[row] > 0.5))
+
+        spread(keep, range(len(z)))
         return kept
 
 
@@ -50,11 +52,12 @@ def fit_mixture(z: Matrix) -> Mixture:
         position = (z[row] - median[row]) / (scale[row] * BIN_WIDTH) + len(CENTRES) // 2
         return position.clip(0, len(CENTRES) - 1).astype(np.intp)
 
-    counts = np.array([np.bincount(bins(row), minlength=len(CENTRES)) for row in range(len(z))])
-    mean, sd, active = _fit_histograms(counts.reshape(-1, len(CENTRES)) / z.shape[1])
-    probability = np.empty_like(z)
-    for row in range(len(z)):
-        probability[row] = active[row].astype(z.dtype)[bins(row)]
+    counts = spread(lambda row: np.bincount(bins(row), minlength=len(CENTRES)), range(len(z)))
+    mean, sd, active = _fit_histograms(np.reshape(counts, (-1, len(CENTRES))) / z.shape[1])
+    probability, active = np.empty_like(z), active.astype(z.dtype)
+    spread(
+        lambda row: active[row].take(bins(row), out=probability[row], mode="clip"), range(len(z))
+    )
     return Mixture(median + scale * mean, scale * sd, probability)
 
 

@@ -5,7 +5,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from icaneuro.core.arrays import Matrix, Vector, eigenpairs
+from icaneuro.core.products import product, summed
 from icaneuro.errors import RankError
+
+# Of the largest. Sums over millions of samples round by far more than one product does.
+LEAST_VARIANCE = 1e-13
 
 
 @dataclass(frozen=True)
@@ -21,10 +25,15 @@ class Whitened:
 def whiten(data: Matrix, order: int) -> Whitened:
     """Reduce (mixtures, samples) data to `order` centred, uncorrelated rows."""
     mean = data.mean(axis=1, dtype=np.float64).astype(data.dtype)
-    centred = data - mean[:, None]
+
+    def gram(samples: slice) -> Matrix:
+        centred = data[:, samples] - mean[:, None]
+        return centred @ centred.T
+
     # Mixtures are far fewer than samples, so the Gram matrix is the cheap side.
-    variances, axes = eigenpairs((centred @ centred.T).astype(np.float64) / data.shape[1])
-    rank = int((variances > variances[0] * len(data) * np.finfo(data.dtype).eps / 8).sum())
+    variances, axes = eigenpairs(summed(gram, data.shape[1]) / data.shape[1])
+    rounding = max(np.finfo(data.dtype).eps * max(len(data) / 8, 8), LEAST_VARIANCE)
+    rank = int((variances > rounding * variances[0]).sum())
     if order > rank:
         raise RankError(
             f"The data have rank {rank}, so they cannot hold {order} components. "
@@ -32,4 +41,4 @@ def whiten(data: Matrix, order: int) -> Whitened:
         )
     axes, scale = axes[:, :order], np.sqrt(variances[:order])
     unmixing = (axes / scale).T
-    return Whitened(unmixing.astype(data.dtype) @ centred, axes * scale, unmixing, mean)
+    return Whitened(product(unmixing, data, mean), axes * scale, unmixing, mean)

@@ -8,6 +8,7 @@ from itertools import pairwise
 from pathlib import Path
 
 from icaneuro.config.messages import Problems, listing
+from icaneuro.config.text import file_size
 from icaneuro.errors import InputError
 from icaneuro.io.bids import IMAGE_END, is_bold, names_in, shared_start, stem, template
 from icaneuro.io.headers import gifti_pair, is_gifti, open_image
@@ -28,6 +29,7 @@ class Finder:
     problems: Problems = field(default_factory=Problems)
     notes: list[str] = field(default_factory=list)
     excluded_count: int = 0
+    _timed: dict[tuple[Path, str, int], bool] = field(default_factory=dict)
 
     def _wanted(self, runs: list[Files]) -> list[Files]:
         wanted = [files for files in runs if not self.excluded(files)]
@@ -64,13 +66,24 @@ class Finder:
         images = self._wanted(_whole_images(paths))
         scans: list[Files] = []
         volumes: dict[Path, list[Path]] = defaultdict(list)
-        for files, timed in self.problems.each(lambda x: (x, _is_timed(x[0])), images):
+        for files, timed in self.problems.each(lambda x: (x, self._is_timed(x[0])), images):
             if timed:
                 scans.append(files)
             else:
                 volumes[files[0].parent].append(files[0])
         series = [self._series(paths, scans) for paths in volumes.values()]
         return scans + self._wanted([files for files in series if files])
+
+    def _is_timed(self, path: Path) -> bool:
+        name = path.name.lower()
+        if is_gifti(path) or re.search(r"\.[dp](tseries|scalar|label|conn)\.nii$", name):
+            # These are slow to open, and their names tell.
+            return not re.search(r"\.(surf|shape|label)\.gii|\.(d[slc]|p)\w+\.nii$", name)
+        # One header stands for the files of its name and size. Each is read when its run is.
+        kind = path.parent, template(path), file_size(path)
+        if kind not in self._timed:
+            self._timed[kind] = open_image(path).volumes > 1
+        return self._timed[kind]
 
     def _series(self, volumes: list[Path], scans: list[Files]) -> Files:
         folder = volumes[0].parent
@@ -114,14 +127,6 @@ class Finder:
 def _folders_in(folder: Path) -> list[Path]:
     paths = (folder / name for name in names_in(folder) if not IMAGE_END.search(name))
     return [path for path in paths if path.is_dir()]
-
-
-def _is_timed(path: Path) -> bool:
-    name = path.name.lower()
-    if is_gifti(path) or re.search(r"\.[dp](tseries|scalar|label|conn)\.nii$", name):
-        # These are slow to open, and their names tell.
-        return not re.search(r"\.(surf|shape|label)\.gii|\.(d[slc]|p)\w+\.nii$", name)
-    return open_image(path).volumes > 1
 
 
 def _whole_images(paths: list[Path]) -> list[Files]:

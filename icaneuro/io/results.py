@@ -2,8 +2,9 @@
 
 import hashlib
 import json
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from typing import Any
 from zipfile import BadZipFile
@@ -13,7 +14,7 @@ import numpy as np
 from icaneuro import __version__
 from icaneuro.config.messages import listing
 from icaneuro.core.arrays import Matrix
-from icaneuro.core.parallel import spread
+from icaneuro.core.parallel import spread, start
 from icaneuro.errors import InputError
 from icaneuro.io import arrays, melodic
 from icaneuro.io.files import UNFINISHED, atomic
@@ -25,6 +26,7 @@ from icaneuro.io.result import Result, Summary, Table
 from icaneuro.io.studies import timeseries_table, write_group_tables
 from icaneuro.io.tables import write_table
 
+IMAGES = ("z", "thresholded", "maps", "probability")
 PROBABILITY_STEPS = 255
 
 
@@ -42,10 +44,10 @@ def fingerprint(result: Result) -> str:
 def write_result(result: Result, folder: Path) -> list[Path]:
     """Write everything but the report, and list the files."""
     names, space = Names(folder, result.name), result.space
+    arrays_written = start(partial(arrays.write_arrays, names.arrays, result))
     mask = write_maps(names.mask, space, np.ones(space.voxels), dtype=np.uint8)
     mean = write_maps(names.mean, Space.whole(space.geometry), result.mean)
     write_table(names.metrics, result.metrics)
-    arrays.write_arrays(names.arrays, result)
     written = [*mask, *mean, names.metrics, names.arrays]
     if result.summary.order:
         write_table(names.mixing, timeseries_table(result.mixing))
@@ -59,6 +61,7 @@ def write_result(result: Result, folder: Path) -> list[Path]:
             written += write_maps(names.probability, space, result.probability)
     if result.subjects is not None:
         written += write_group_tables(names, result.subjects)
+    arrays_written()
     # Results are found by this file, so it comes last.
     extras = {"format_version": FORMAT_VERSION, "fingerprint": fingerprint(result)}
     return [*written, write_json(names.summary, result.summary.model_dump(mode="json") | extras)]
@@ -157,23 +160,22 @@ def read_space(folder: Path, name: str) -> Space:
     return Space(geometry, np.flatnonzero(mask[0]))
 
 
-def read_result(folder: Path, name: str) -> Result:
-    """What `write_result` was given; `probability` and `halves` come back to about 1 in 255."""
-    names, summary, space = (
-        Names(folder, name),
-        read_summary(folder, name),
-        read_space(folder, name),
-    )
+def read_result(folder: Path, name: str, images: Sequence[str] = IMAGES) -> Result:
+    """What `write_result` was given; `probability` and `halves` come back to about 1 in 255.
+
+    Of the fields in `IMAGES`, those that are not among `images` have no rows.
+    """
+    names, summary = Names(folder, name), read_summary(folder, name)
+    space = read_space(folder, name)
     with _reading(names.arrays), np.load(names.arrays) as stored:
         fields = arrays.read_fields(stored)
 
     def read(field: str) -> Matrix:
-        if not summary.order:
+        if not summary.order or field not in images:
             return np.zeros((0, space.voxels), np.float32)
         return read_maps(find_written(getattr(names, field)), space)
 
-    images = ["maps", "z", "thresholded", "probability"]
-    fields |= zip(images, spread(read, images), strict=True)
+    fields |= zip(IMAGES, spread(read, IMAGES), strict=True)
     return Result(name, summary, space, open_maps(find_written(names.mean))[1][0], **fields)
 
 

@@ -12,7 +12,7 @@ from nibabel.arrayproxy import ArrayProxy
 
 from icaneuro.config.text import file_size
 from icaneuro.core.arrays import Flags, Indices, Matrix
-from icaneuro.core.parallel import blocks, spread
+from icaneuro.core.parallel import blocks, start
 from icaneuro.errors import InputError
 from icaneuro.io.headers import Stored, gifti_rows, time_is_first, unreadable
 
@@ -74,8 +74,9 @@ def read_ahead(chunks: Iterable[Chunk], use: Callable[[Chunk], None]) -> None:
     waiting = iter(chunks)
     chunk = next(waiting, None)
     while chunk is not None:
-        steps: list[Callable[[], Any]] = [lambda: next(waiting, None), lambda c=chunk: use(c)]  # type: ignore[misc]
-        chunk = spread(lambda step: step(), steps)[0]
+        coming = start(lambda: next(waiting, None))
+        use(chunk)
+        chunk = coming()
 
 
 def check_complete(stored: Stored) -> None:

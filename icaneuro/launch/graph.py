@@ -6,6 +6,7 @@ from typing import Any
 
 from icaneuro.analysis.check import Study
 from icaneuro.config.model import Config, Order
+from icaneuro.core.group import kept_axes
 from icaneuro.core.parallel import blocks
 from icaneuro.errors import InputError
 from icaneuro.io.names import with_order
@@ -54,7 +55,7 @@ class Graph:
         for order, number in self.orders:
             one = at_order(subject, number)
             decomposed = self.jobs.add(
-                "decompose", one, prepared=prepared, order=order, ica=self.config.ica
+                "decompose", subject, prepared=prepared, order=order, ica=self.config.ica
             )
             published.append(self.publish("publish", one, decomposed, run.space))
         self.report(subject, published)
@@ -102,13 +103,12 @@ class Graph:
             taken = self.jobs.add("take_maps", subject, reads=[maps], maps=maps, **shared)
             self.report(subject, [self.publish_group(subject, None, taken, prepared)])
             return
-        fixed = [order for order, _ in self.orders if isinstance(order, int)]
-        pooled = self.jobs.add("pool", subject, largest_order=max(fixed, default=None), **shared)
+        pooled = self.jobs.add("pool", subject, axes=kept_axes(config.largest_order), **shared)
         published = []
         for order, number in self.orders:
             one = at_order(subject, number)
             decomposed = self.jobs.add(
-                "decompose_group", one, pooled=pooled, order=order, ica=config.ica
+                "decompose_group", subject, pooled=pooled, order=order, ica=config.ica
             )
             published.append(self.publish_group(one, number, decomposed, prepared))
         self.report(subject, published)

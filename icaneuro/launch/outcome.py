@@ -4,9 +4,8 @@ import shutil
 
 from icaneuro.errors import IcaneuroError, InputError
 from icaneuro.io import names
-from icaneuro.stages.closing import DIFFERENCES
 from icaneuro.stages.failures import FAILURE, FULL_DISK, SUCCESS
-from icaneuro.stages.plan import Job, Plan
+from icaneuro.stages.plan import DIFFERENCES, Job, Plan
 
 SHOWN = 10
 NO_ROOM_BYTES = 1 << 20

@@ -14,8 +14,10 @@ from icaneuro.io.names import WORK
 from icaneuro.launch import outcome
 from icaneuro.launch.bundle import DEFAULT_CONFIG
 from icaneuro.stages.failures import explain
+from icaneuro.stages.job import use_one_blas_thread
 from icaneuro.stages.manifest import Manifest
 from icaneuro.stages.plan import PLAN_FILE, Job, Plan
+from icaneuro.stages.server import Server
 
 
 class Analysis:
@@ -23,9 +25,13 @@ class Analysis:
 
     def __init__(self, workflow: Any):
         self.workflow = workflow
+        use_one_blas_thread()
+        script = Path(workflow.basedir) / "scripts" / "serve.py"
         # `icaneuro run` makes the plan, and starts Snakemake beside it.
         self.launched = Path.cwd().name == WORK and Path(PLAN_FILE).exists()
         try:
+            # It imports while Snakemake gets ready. A cluster's node runs its jobs itself.
+            self.server = Server(script) if workflow.is_main_process else None
             self.plan = Plan.load(Path.cwd().parent) if self.launched else self._plan()
         except (IcaneuroError, OSError, MemoryError) as error:
             stop(explain(error))
@@ -59,6 +65,8 @@ class Analysis:
             # It protects a cluster's queue. Here its timer would only hold up the exit by 1 s.
             self.workflow.scheduler.job_rate_limiter = None
             keep_to_budget(self.workflow.scheduler)
+            if self.server:
+                self.server.take_jobs()
 
     def succeed(self) -> None:
         if not self.launched and self.plan.finished:

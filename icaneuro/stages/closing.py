@@ -6,12 +6,13 @@ from typing import Any
 
 from icaneuro.io import names
 from icaneuro.io.names import Names
+from icaneuro.io.results import read_metrics, read_summary, write_description
+from icaneuro.io.tables import read_written
+from icaneuro.report.pages import overview
 from icaneuro.stages.folders import Folders
 from icaneuro.stages.identity import checksums
 from icaneuro.stages.manifest import Manifest
-from icaneuro.stages.plan import Plan
-
-DIFFERENCES = "differences.txt"
+from icaneuro.stages.plan import DIFFERENCES, Plan
 
 
 def finish(
@@ -24,7 +25,6 @@ def finish(
     earlier: dict[str, Any],
 ) -> None:
     """`results` has the results of each run or group, and `earlier` an earlier provenance."""
-    from icaneuro.io.results import write_description
 
     provenance = {
         "format_version": names.FORMAT_VERSION,
@@ -52,10 +52,6 @@ def entry_page(output: Path, results: dict[str, list[str]]) -> str:
     every = [Names(output, name) for group in results.values() for name in group]
     if len(every) == 1:
         return every[0].report.read_text(encoding="utf-8")
-
-    from icaneuro.io.results import read_metrics, read_summary
-    from icaneuro.io.tables import read_written
-    from icaneuro.report.pages import overview
 
     entries = [
         (

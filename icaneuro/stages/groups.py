@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any, Literal
 
 from icaneuro.analysis import group, subjects
-from icaneuro.analysis.prepare import Prepared, SavedRuns
+from icaneuro.analysis.prepared import Prepared, SavedRuns
 from icaneuro.config.model import Ica, Order
 from icaneuro.core.parallel import spread
 from icaneuro.io.studies import write_projection
@@ -29,9 +29,9 @@ def pool(
     prepared: list[Path],
     columns: list[dict[str, str]],
     coverage: float,
-    largest_order: int | None,
+    axes: int,
 ) -> None:
-    folders.keep(group.pool(Members(prepared, columns), coverage, largest_order))
+    folders.keep(group.pool(Members(prepared, columns), coverage, axes))
 
 
 def decompose_group(folders: Folders, pooled: Path, order: Order, ica: Ica) -> None:

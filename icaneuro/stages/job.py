@@ -6,8 +6,6 @@ import shutil
 import signal
 import sys
 import tempfile
-import threading
-import time
 import traceback
 from importlib import import_module
 from pathlib import Path
@@ -23,12 +21,15 @@ BLAS_THREADS = (
 )  # fmt: skip
 
 
+def use_one_blas_thread() -> None:
+    """Our own threads share the work. BLAS threads would fight them, and change the rounding."""
+    os.environ.update(dict.fromkeys(BLAS_THREADS, "1"))
+
+
 def main(arguments: Path, cores: int) -> int:
     """Run the job that a file of the work folder describes, and give its exit status."""
-    # Our own threads share the work. BLAS threads would fight them, and change the rounding.
-    os.environ.update(dict.fromkeys(BLAS_THREADS, "1"))
+    use_one_blas_thread()
     signal.signal(signal.SIGINT, signal.SIG_DFL)
-    threading.Thread(target=exit_with_parent, args=[os.getppid()], daemon=True).start()
     try:
         run_job(arguments.absolute(), cores)
     except Exception as error:
@@ -38,13 +39,6 @@ def main(arguments: Path, cores: int) -> int:
         return failure.exit_status
     print(SUCCESS, file=sys.stderr)
     return 0
-
-
-def exit_with_parent(parent: int) -> None:
-    """A job whose Snakemake was killed has lost the lock, and must not write on."""
-    while os.getppid() == parent:
-        time.sleep(0.05)
-    os._exit(1)
 
 
 def run_job(arguments: Path, cores: int) -> None:

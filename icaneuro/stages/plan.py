@@ -14,6 +14,7 @@ from icaneuro.io.files import atomic
 from icaneuro.io.names import WORK
 
 PLAN_FILE = "plan.json"
+DIFFERENCES = "differences.txt"  # that `finish` found from an earlier provenance
 STUDY = "study"  # the target of `finish`
 
 # Each rule calls the function of its own name, in this module of `stages`.

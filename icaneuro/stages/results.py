@@ -4,10 +4,17 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Literal
 
+from icaneuro.analysis.annotate import annotate
+from icaneuro.analysis.lineage import lineage
+from icaneuro.analysis.maps import to_result
 from icaneuro.config.model import Atlas, Report, Section
 from icaneuro.io.names import Names
 from icaneuro.io.result import Result
 from icaneuro.io.results import read_result, write_result
+from icaneuro.io.studies import write_stacks
+from icaneuro.io.tables import write_table
+from icaneuro.report.figures import write_figures
+from icaneuro.report.pages import render
 from icaneuro.stages.folders import Folders, kept
 
 
@@ -33,7 +40,6 @@ def publish_group(
     stacked_runs: list[str],
     denoising: dict[str, str | None] | None,
 ) -> None:
-    from icaneuro.io.studies import write_stacks
 
     result = finished_result(decomposed, settings, projected)
     if denoising:  # for the report's methods paragraph
@@ -52,8 +58,6 @@ def publish_group(
 
 
 def finished_result(decomposed: Path, settings: Publishing, projected: list[Path]) -> Result:
-    from icaneuro.analysis.annotate import annotate
-    from icaneuro.analysis.maps import to_result
 
     scores = [run for batch in projected for run in kept(batch)]
     result = to_result(kept(decomposed), settings.name, settings.threshold, scores)
@@ -62,14 +66,10 @@ def finished_result(decomposed: Path, settings: Publishing, projected: list[Path
 
 def report(folders: Folders, name: str, results: list[str], options: Report) -> None:
     """Report on a run or a group. With a list of orders it has a result for each."""
-    from icaneuro.report.pages import render
 
-    loaded = [read_result(folders.output, result) for result in results]
+    loaded = [read_result(folders.output, result, ("z", "thresholded")) for result in results]
     fates = None
     if len(loaded) > 1:
-        from icaneuro.analysis.lineage import lineage
-        from icaneuro.io.tables import write_table
-
         fates = lineage(loaded)
         write_table(Names(folders.results, name).lineage, fates)
     for result in loaded:
@@ -77,6 +77,4 @@ def report(folders: Folders, name: str, results: list[str], options: Report) -> 
         names.report.parent.mkdir(parents=True, exist_ok=True)
         names.report.write_text(render(result, options, fates), encoding="utf-8")
         if options.figures:
-            from icaneuro.report.figures import write_figures
-
             write_figures(result, options, names.figures)

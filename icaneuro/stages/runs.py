@@ -1,30 +1,30 @@
 """The jobs of a single run."""
 
-from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
 from typing import Literal
 
+from icaneuro.analysis.decompose import decompose as decompose_run
+from icaneuro.analysis.denoise import denoise as denoise_run
+from icaneuro.analysis.prepare import prepare as prepare_run
+from icaneuro.analysis.prepared import Prepared
 from icaneuro.config.model import Clean, Ica, Order
+from icaneuro.core.parallel import start
+from icaneuro.io.results import read_result
 from icaneuro.io.runs import Run
 from icaneuro.stages.folders import Folders
 from icaneuro.stages.identity import checksums
 
 
 def prepare(folders: Folders, run: Run, clean: Clean) -> None:
-    from icaneuro.analysis.prepare import prepare
-
-    with ThreadPoolExecutor(1) as background:
-        # `finish` needs the checksums, and they are cheapest while the files are being read.
-        summing = background.submit(checksums, run.sources, folders.checksums)
-        prepare(run, clean).save(folders.intermediates)
-        summing.result()
+    # `finish` needs the checksums, and they are cheapest while the files are being read.
+    summed = start(partial(checksums, run.sources, folders.checksums))
+    prepare_run(run, clean, folders.intermediates)
+    summed()
 
 
 def decompose(folders: Folders, prepared: Path, order: Order, ica: Ica) -> None:
-    from icaneuro.analysis.decompose import decompose
-    from icaneuro.analysis.prepare import Prepared
-
-    folders.keep(decompose(Prepared.load(prepared), order, ica))
+    folders.keep(decompose_run(Prepared.load(prepared), order, ica))
 
 
 def denoise(
@@ -33,7 +33,5 @@ def denoise(
     labels: Literal["suggested"] | Path,
     mode: Literal["soft", "aggressive"],
 ) -> None:
-    from icaneuro.analysis.denoise import denoise
-    from icaneuro.io.results import read_result
-
-    denoise(run, read_result(folders.output, run.name), labels, mode, folders.results)
+    result = read_result(folders.output, run.name, images=())
+    denoise_run(run, result, labels, mode, folders.results)

@@ -9,8 +9,8 @@ from benchmarks.validation.scans import DEVELOPING, accuracies, truth
 from icaneuro.analysis.group import given_maps, pool
 from icaneuro.analysis.maps import to_result
 from icaneuro.analysis.subjects import project
-from icaneuro.core.arrays import correlate
 from icaneuro.core.matching import match
+from icaneuro.core.products import correlate
 from icaneuro.errors import InputError, RankError
 
 SOURCES = 6
@@ -45,7 +45,7 @@ def components_of(runs, found):
 
 @pytest.mark.parametrize("subjects", [6, 14])
 def test_the_order_counts_what_replicates(ready, subjects):
-    assert pool(ready[:subjects], 0.8, None).evidence.curve.choices["auto"] == SOURCES
+    assert pool(ready[:subjects], 0.8).evidence.curve.choices["auto"] == SOURCES
 
 
 def test_a_group_of_pure_noise_has_order_0():
@@ -97,7 +97,7 @@ def test_a_subjects_runs_stay_in_one_half(ready):
         replace(x, run=x.run.model_copy(update={"subject": f"{n // 2}"}))
         for n, x in enumerate(ready)
     ]
-    halves = pool(paired, 0.8, None).cohort.runs["half"]
+    halves = pool(paired, 0.8).cohort.runs["half"]
     assert (halves[0::2] == halves[1::2]).all() and set(halves) == {1, 2}
 
 
@@ -124,7 +124,7 @@ def test_runs_that_share_too_few_voxels_are_refused(runs):
     parts = [height >= 12, (height < 12) | (front & (height < 19))]
     cut = prepared([replace(r, data=r.data * part) for r, part in zip(runs, parts, strict=False)])
     with pytest.raises(InputError, match=r"Only 1\d\d voxels lie in"):
-        pool(cut, 0.8, None)
+        pool(cut, 0.8)
 
 
 def test_runs_may_differ_in_length_and_repetition_time(ready):

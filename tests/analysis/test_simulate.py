@@ -3,7 +3,7 @@ import pytest
 
 from icaneuro.analysis.simulate import NOISE_SD, simulate
 from icaneuro.config.model import Simulation
-from icaneuro.core.arrays import correlate
+from icaneuro.core.products import correlate
 from icaneuro.errors import InputError
 
 

@@ -149,3 +149,13 @@ def test_a_solver_that_runs_out_of_steps_says_so():
 def test_importing_the_package_imports_no_dependency():
     code = "import sys, icaneuro; sys.exit('numpy' in sys.modules or 'pydantic' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0
+
+
+@settings(max_examples=60, deadline=None, derandomize=True)
+@given(st.integers(1, 6), st.integers(1, 4), st.sampled_from([300, 40_000]), st.booleans())
+def test_mixtures_of_fewer_sources_are_refused_with_their_rank(rank, more, samples, single):
+    rng = np.random.default_rng([rank, more])
+    x = rng.standard_normal((rank + more, rank)) @ rng.laplace(size=(rank, samples))
+    for call in (icaneuro.ica, icaneuro.whiten):
+        with pytest.raises(icaneuro.RankError, match=f"rank {rank},"):
+            call(x.astype(np.float32) if single else x)

@@ -4,8 +4,9 @@ from nilearn.connectome import ConnectivityMeasure
 from sklearn.covariance import EmpiricalCovariance
 
 from icaneuro.core import subject
-from icaneuro.core.arrays import centre, correlate, unit_rows
+from icaneuro.core.arrays import centre, unit_rows
 from icaneuro.core.group import stream_pca
+from icaneuro.core.products import correlate
 
 
 def test_streaming_pca_captures_what_an_exact_one_does():
@@ -22,7 +23,7 @@ def test_streaming_pca_captures_what_an_exact_one_does():
 def test_dual_regression_is_two_least_squares_fits():
     rng = np.random.default_rng(0)
     data, maps = centre(rng.standard_normal((500, 40))).T, rng.random((3, 500))
-    courses = subject.time_courses(data, centre(maps))
+    courses = subject.time_courses(data, np.ones(data.shape[1]), centre(maps))
     first = np.linalg.lstsq(np.column_stack([*maps, np.ones(500)]), data.T)[0][:3].T
     np.testing.assert_allclose(courses, first, atol=1e-10)
     second = np.linalg.lstsq(first / first.std(axis=0), data)[0]

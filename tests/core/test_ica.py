@@ -5,9 +5,9 @@ from hypothesis import strategies as st
 from picard import picard
 from sklearn.decomposition import fastica
 
-from icaneuro.core.arrays import correlate
 from icaneuro.core.ica import Method, random_starts, solve
 from icaneuro.core.matching import match
+from icaneuro.core.products import correlate
 from icaneuro.core.sweep import NONLINEARITIES, sweep
 from icaneuro.core.whitening import whiten
 from icaneuro.errors import RankError

@@ -44,7 +44,8 @@ def rules(jobs):
     [
         ("clean.smoothing_fwhm_mm", 12, {"prepare", "pool"} | OF_RUNS | OF_GROUP),
         ("tr", 3, {"prepare", "pool"} | OF_RUNS | OF_GROUP),
-        ("order", 3, {"pool"} | OF_RUNS | OF_GROUP),
+        ("order", 3, OF_RUNS | OF_GROUP),
+        ("order", 80, {"pool"} | OF_RUNS | OF_GROUP),
         ("ica.seed", 1, OF_RUNS | OF_GROUP),
         ("threshold", 3, {"publish", "publish_group", "report"}),
         ("group.coverage", 0.5, {"pool"} | OF_GROUP),
@@ -98,6 +99,11 @@ def test_another_version_of_numpy_redoes_everything(plan, monkeypatch):
 def test_several_orders_share_the_cleaning_and_the_pooling(plan):
     counted = [job.rule for job in plan(order=[2, 3, 4])].count
     assert [counted(rule) for rule in ("prepare", "pool", "decompose")] == [4, 1, 12]
+
+
+def test_an_order_that_joins_a_list_is_not_decomposed_again(plan):
+    counted = [job.rule for job in redone(plan(), plan(order=[4, 5]))].count
+    assert [counted(rule) for rule in ("pool", "decompose", "decompose_group")] == [0, 4, 1]
 
 
 def test_a_group_takes_the_denoised_runs_unless_told_otherwise(plan):

@@ -1,0 +1,53 @@
+"""Products of rows over many voxels, a block at a time: on all cores, and without copies."""
+
+from collections.abc import Callable
+from functools import reduce
+
+import numpy as np
+
+from icaneuro.core.arrays import Matrix, Vector
+from icaneuro.core.parallel import blocks, spread
+
+PARTS = 8
+
+
+def product(weights: Matrix, data: Matrix, mean: Vector | None = None) -> Matrix:
+    """`weights @ data`, or `weights @ (data - mean[:, None])`, in the data's precision."""
+    weights = weights.astype(data.dtype)
+    result = np.empty((len(weights), data.shape[1]), data.dtype)
+
+    def fill(voxels: slice) -> None:
+        block = data[:, voxels] if mean is None else data[:, voxels] - mean[:, None]
+        np.matmul(weights, block, out=result[:, voxels])
+
+    spread(fill, blocks(data.shape[1]))
+    return result
+
+
+def summed(term: Callable[[slice], Matrix], voxels: int) -> Matrix:
+    """The sum of `term` over blocks of voxels, in float64 and always in the same order."""
+
+    def part(own: list[slice]) -> Matrix:
+        total = term(own[0]).astype(np.float64)
+        for block in own[1:]:
+            total += term(block)
+        return total
+
+    every = blocks(voxels)
+    return reduce(
+        np.add, spread(part, [every[x] for x in blocks(len(every), -(-len(every) // PARTS))])
+    )
+
+
+def correlate(first: Matrix, second: Matrix) -> Matrix:
+    """Pearson's r of each row of `first` with each row of `second`; 0 for a constant row."""
+    rows, columns = len(first), len(second)
+    means = [each.mean(axis=1, keepdims=True) for each in (first, second)]
+
+    def sums(block: slice) -> Matrix:
+        a, b = first[:, block] - means[0], second[:, block] - means[1]
+        return np.concatenate([np.vecdot(a, a), np.vecdot(b, b), (a @ b.T).ravel()])
+
+    of_a, of_b, products = np.split(summed(sums, first.shape[1]), [rows, rows + columns])
+    lengths = np.outer(np.sqrt(of_a), np.sqrt(of_b))
+    return products.reshape(rows, columns) / np.where(lengths > 0, lengths, 1)
