@@ -1,46 +1,79 @@
-"""The least that a job could take here: decompressing its files, and its matrix products."""
+"""The least that a job could take here: decompressing, multiplying matrices and writing."""
 
 import time
+from functools import cache
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from unittest.mock import patch
 
 import numpy as np
-from isal import igzip
+from isal import igzip, isal_zlib
 
 from benchmarks.cases import Case
 from icaneuro import SpatialICA
-from icaneuro.core import ica
+from icaneuro.core import ica, subject, sweep
 from icaneuro.core.parallel import using_cores
+
+CHUNK_BYTES = 2**22
+
+
+def _chunks(path: Path, opened):
+    with opened(path, "rb") as stream:
+        yield from iter(lambda: stream.read(CHUNK_BYTES), b"")
 
 
 def read_seconds(files: list[Path]) -> float:
-    """On one core, since a gzip stream cannot be shared."""
     start = time.perf_counter()
     for path in files:
-        with igzip.open(path) as stream:
-            while stream.read(2**22):
-                pass
+        for _ in _chunks(path, igzip.open):
+            pass
     return time.perf_counter() - start
 
 
+def write_seconds(files: list[Path]) -> float:
+    """To write these files' bytes, and to compress the images that are not copies of others."""
+    seconds = 0.0
+    with TemporaryDirectory() as folder:
+        for number, path in enumerate(files):
+            copied = any(part.endswith((".ica", "_stacks")) for part in path.parts)
+            for chunk in _chunks(path, igzip.open) if path.suffix == ".gz" and not copied else ():
+                seconds += _timed(isal_zlib.compress, chunk, 1)
+            with Path(folder, str(number)).open("wb") as copy:
+                seconds += sum(_timed(copy.write, chunk) for chunk in _chunks(path, open))
+    return seconds
+
+
+def _timed(function, *arguments) -> float:
+    start = time.perf_counter()
+    function(*arguments)
+    return time.perf_counter() - start
+
+
+@cache
 def flops_per_second() -> float:
-    square, best = np.ones((1500, 1500), np.float32), np.inf
+    square = np.ones((1500, 1500), np.float32)
     with using_cores(1):
-        for _ in range(5):
-            start = time.perf_counter()
-            square @ square.copy()
-            best = min(best, time.perf_counter() - start)
+        best = min(_timed(np.matmul, square, square.copy()) for _ in range(5))
     return 2 * len(square) ** 3 / best
 
 
-def product_flops(case: Case) -> float:
-    """A Gram matrix for each run, and the sweeps that ICA really makes."""
-    sweep, flops = ica.sweep, []
+def product_seconds(case: Case, order, **settings) -> dict[str, float]:
+    """Each run's Gram matrix, the sweeps that ICA really makes, and each run's own maps."""
+    flops = {"ica": [], "subjects": []}
 
-    def counted(samples, rows, nonlinearity):
-        flops.append(4 * samples.size * len(rows))
-        return sweep(samples, rows, nonlinearity)
+    def counting(kind: str):
+        def counted(samples, rows, nonlinearity):
+            flops[kind].append(4 * samples.size * len(rows))
+            return sweep.sweep(samples, rows, nonlinearity)
 
-    with patch.object(ica, "sweep", counted):
-        summary = SpatialICA(case.order, tr=case.tr).fit(case.source).result_.summary
-    return sum(flops) + summary.voxels * summary.volumes**2 / len(case.files)
+        return counted
+
+    with (
+        patch.object(ica, "sweep", counting("ica")),
+        patch.object(subject, "sweep", counting("subjects")),
+    ):
+        summary = SpatialICA(order, tr=case.tr, **settings).fit(case.source).summary_
+    values = summary.voxels * summary.volumes
+    flops["gram"] = [values * summary.volumes / len(case.files)]
+    flops["subjects"].append(4 * values * summary.order * case.group)
+    return {kind: sum(counts) / flops_per_second() for kind, counts in flops.items()}

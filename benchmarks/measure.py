@@ -5,6 +5,7 @@ import subprocess
 import time
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 from tempfile import TemporaryFile
 
 import psutil
@@ -25,13 +26,20 @@ class Cost:
         return f"stopped at {self.seconds:.0f} s, {self.gigabytes:.1f} GB"
 
 
-def measure(command: list, patience: float = 3600) -> Cost:
-    """Run a command without any variable that caps or steers BLAS."""
+def measure(command: list, patience: float = 3600, cores: int | None = None) -> Cost:
+    """Run a command without any variable that caps or steers BLAS, on so many of the cores."""
     environment = {k: v for k, v in os.environ.items() if not k.startswith(BLAS_SETTINGS)}
     most = MEMORY_SHARE * psutil.virtual_memory().total
+    allowed = sorted(os.sched_getaffinity(0))[:cores]
     with TemporaryFile() as log:
         start, peak = time.perf_counter(), 0
-        process = psutil.Popen(list(map(str, command)), env=environment, stdout=log, stderr=log)
+        process = psutil.Popen(
+            list(map(str, command)),
+            env=environment,
+            stdout=log,
+            stderr=log,
+            preexec_fn=partial(os.sched_setaffinity, 0, allowed),
+        )
         while process.poll() is None:
             with suppress(psutil.Error):
                 tree = [process, *process.children(recursive=True)]

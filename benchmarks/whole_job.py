@@ -22,7 +22,7 @@ RESTARTS = 30
 
 def side_by_side(name: str, case: Case, out: Path, cores: int, patience: float) -> dict:
     command = [*ICANEURO, "run", case.source, *case.options(), "--restarts", RESTARTS]
-    ours = measure([*command, "--cores", cores, "--out", out / "ours"])
+    ours = measure([*command, "--cores", cores, "--out", out / "ours"], cores=cores)
     result = read_result(out / "ours", list_results(out / "ours")[0])
     truth = read_maps(case.truth, result.space) if case.truth else None
 
@@ -39,7 +39,7 @@ def side_by_side(name: str, case: Case, out: Path, cores: int, patience: float) 
             row[peer] = "no groups"
             continue
         job = [sys.executable, "-m", "benchmarks.peer_job", peer, out / "case.json", out]
-        costs.append(cost := measure(job, patience))
+        costs.append(cost := measure(job, patience, cores))
         found = accuracy(read_maps(out / "maps.nii.gz", result.space)) if cost.finished else ""
         row[peer] = f"{cost}{found}"
     # A peer that was stopped would have taken at least as long, and as much.

@@ -18,7 +18,7 @@ from icaneuro.analysis.decomposition import (
 from icaneuro.analysis.order import OrderEvidence
 from icaneuro.analysis.prepared import Prepared
 from icaneuro.config.model import Ica, Order
-from icaneuro.core.arrays import Matrix, Vector, unit_rows
+from icaneuro.core.arrays import Matrix, Vector
 from icaneuro.core.components import find_components, variance_shares
 from icaneuro.core.group import (
     LEAST_KEPT_AXES,
@@ -91,13 +91,13 @@ def _doubts(cohort: Cohort) -> list[str]:
 
 def _replication(axes: Matrix, cohort: Cohort, runs: Sequence[Prepared], others: Vector) -> Vector:
     """How strongly the typical run of the other half shows each of one half's axes."""
-    axes = unit_rows(axes)
+    lengths = np.sqrt(np.vecdot(axes, axes))
     variances = []
     for index in others[:: -(-len(others) // HELD_OUT_RUNS)]:
         run = runs[index]
         weights = moved(axes, cohort.space, run.space)
         weights /= run.noise.voxel_sd
-        along = run.data @ weights.T / np.sqrt(run.space.voxels)
+        along = run.data @ weights.T / lengths / np.sqrt(run.space.voxels)
         fit = run.noise.axes
         variances.append(held_out_variances(fit.filters() @ along, fit.bulk.ratio))
     return np.median(variances, axis=0)

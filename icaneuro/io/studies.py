@@ -112,7 +112,7 @@ def write_stacks(
 
     The projections are read from `source`, if they are not in `folder`.
     """
-    if not order:
+    if not (order and runs):
         return []
     stems = [Names(folder, name).stack(number) for number in range(1, order + 1)]
     sources = [find_written(Names(source or folder, run).run_maps) for run in runs]

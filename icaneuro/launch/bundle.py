@@ -8,4 +8,5 @@ ROOT = PACKAGE / "bundle" if (PACKAGE / "bundle").is_dir() else PACKAGE.parent
 
 SNAKEFILE = ROOT / "Snakefile"
 DEFAULT_CONFIG = ROOT / "config" / "config.yaml"
+SERVER_SCRIPT = ROOT / "scripts" / "serve.py"
 PROFILES = ROOT / "profiles"

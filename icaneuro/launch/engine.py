@@ -10,6 +10,9 @@ import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
+from icaneuro.launch.bundle import SERVER_SCRIPT
+from icaneuro.stages.server import server
+
 
 class Engine:
     """It starts before its arguments are known, so it imports while the inputs are checked."""
@@ -54,9 +57,12 @@ def started_engine() -> Iterator[Engine]:
                 engine.send(signal.SIGKILL)
 
 
-def serve() -> None:
+def run_snakemake() -> None:
     gc.set_threshold(100_000)  # imports make many objects, and no garbage
-    from snakemake.cli import main
+    server(SERVER_SCRIPT)
+    from snakemake.cli import get_argument_parser, main
+
+    get_argument_parser()  # it imports the plug-ins
 
     arguments = sys.stdin.readline()
     if not arguments:
@@ -73,4 +79,4 @@ def die_with_launcher() -> None:
 
 
 if __name__ == "__main__":
-    serve()
+    run_snakemake()

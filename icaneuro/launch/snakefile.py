@@ -17,7 +17,7 @@ from icaneuro.stages.failures import explain
 from icaneuro.stages.job import use_one_blas_thread
 from icaneuro.stages.manifest import Manifest
 from icaneuro.stages.plan import PLAN_FILE, Job, Plan
-from icaneuro.stages.server import Server
+from icaneuro.stages.server import server
 
 
 class Analysis:
@@ -31,7 +31,7 @@ class Analysis:
         self.launched = Path.cwd().name == WORK and Path(PLAN_FILE).exists()
         try:
             # It imports while Snakemake gets ready. A cluster's node runs its jobs itself.
-            self.server = Server(script) if workflow.is_main_process else None
+            self.server = server(script) if workflow.is_main_process else None
             self.plan = Plan.load(Path.cwd().parent) if self.launched else self._plan()
         except (IcaneuroError, OSError, MemoryError) as error:
             stop(explain(error))
@@ -66,7 +66,7 @@ class Analysis:
             self.workflow.scheduler.job_rate_limiter = None
             keep_to_budget(self.workflow.scheduler)
             if self.server:
-                self.server.take_jobs()
+                self.server.take_jobs(self.waiting)
 
     def succeed(self) -> None:
         if not self.launched and self.plan.finished:

@@ -1,6 +1,7 @@
 """The jobs that turn a decomposition into result files and a report."""
 
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Literal
 
@@ -8,6 +9,7 @@ from icaneuro.analysis.annotate import annotate
 from icaneuro.analysis.lineage import lineage
 from icaneuro.analysis.maps import to_result
 from icaneuro.config.model import Atlas, Report, Section
+from icaneuro.core.parallel import start
 from icaneuro.io.names import Names
 from icaneuro.io.result import Result
 from icaneuro.io.results import read_result, write_result
@@ -45,16 +47,10 @@ def publish_group(
     if denoising:  # for the report's methods paragraph
         made_by = result.summary.settings | {"denoise": denoising}
         result = replace(result, summary=result.summary.model_copy(update={"settings": made_by}))
+    of_runs = result.space, stacked_runs, result.summary.order, folders.output
+    stacked = start(partial(write_stacks, folders.results, result.name, *of_runs))
     write_result(result, folders.results)
-    if stacked_runs:
-        write_stacks(
-            folders.results,
-            result.name,
-            result.space,
-            stacked_runs,
-            result.summary.order,
-            source=folders.output,
-        )
+    stacked()
 
 
 def finished_result(decomposed: Path, settings: Publishing, projected: list[Path]) -> Result:

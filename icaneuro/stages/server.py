@@ -3,13 +3,14 @@
 import atexit
 import os
 import select
-import signal
 import socket
 import subprocess
 import sys
 import tempfile
 import threading
+from collections.abc import Iterable
 from contextlib import suppress
+from functools import cache
 from importlib import import_module
 from pathlib import Path
 from typing import NoReturn
@@ -18,68 +19,82 @@ from icaneuro.stages import job
 from icaneuro.stages.handover import ADDRESS, STREAMS
 
 FIRST_IMPORTS = ["icaneuro.stages.runs", "bs4.dammit", "numpy.fft", "numpy.ma"]
-# In the order in which jobs need them. The server imports these while no job is waiting.
-LATER_IMPORTS = [
-    "scipy.optimize",
-    "scipy.cluster.hierarchy",
-    "scipy.ndimage",
-    "icaneuro.stages.groups",
-    "icaneuro.stages.results",
-    "icaneuro.stages.closing",
-]
-LONGEST_ADDRESS = 100  # bytes that every system allows in a socket's path
+# Imported while no job is waiting. A group's one job that needs SciPy imports it itself, which
+# keeps it out of the memory of all the others.
+LATER_IMPORTS = {
+    "decompose": ["scipy.optimize", "scipy.cluster.hierarchy"],
+    "publish": ["scipy.ndimage", "icaneuro.stages.results"],
+    "project": ["icaneuro.stages.groups"],
+    "finish": ["icaneuro.stages.closing"],
+}
+LONGEST_FOLDER = 70  # bytes; a socket's whole path may have about 100
 
 
 class Server:
     """It and its jobs end when the process that made it does."""
 
     def __init__(self, script: Path) -> None:
-        # Only this user may enter the folder, and so ask for jobs.
-        short = len(os.fsencode(tempfile.gettempdir())) < LONGEST_ADDRESS - 30
-        folder = tempfile.mkdtemp(prefix="icaneuro-", dir=None if short else "/tmp")
-        self.address = f"{folder}/jobs"
-        with socket.socket(socket.AF_UNIX) as listener:
-            listener.bind(self.address)
-            listener.listen(socket.SOMAXCONN)
-            self.process = subprocess.Popen(
-                [sys.executable, "-P", script, str(listener.fileno())],
-                stdin=subprocess.PIPE,
-                stdout=subprocess.DEVNULL,
-                stderr=subprocess.DEVNULL,
-                pass_fds=[listener.fileno()],
-            )
+        self.listener = socket.socket(socket.AF_UNIX)
+        self.process = subprocess.Popen(
+            [sys.executable, "-P", script, str(self.listener.fileno())],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.DEVNULL,
+            stderr=subprocess.DEVNULL,
+            pass_fds=[self.listener.fileno()],
+            process_group=0,  # so that it outlives a kill, and removes its folder
+        )
 
-    def take_jobs(self) -> None:
-        """From now on, the jobs that this process starts hand themselves over."""
-        os.environ[ADDRESS] = self.address
+    def take_jobs(self, rules: Iterable[str]) -> None:
+        """From now on, this process's jobs hand themselves over. `rules` are those to expect."""
+        assert self.process.stdin
+        short = len(os.fsencode(tempfile.gettempdir())) <= LONGEST_FOLDER
+        # Only this user may enter the folder, and so ask for jobs.
+        folder = tempfile.mkdtemp(prefix="icaneuro-", dir=None if short else "/tmp")
+        os.environ[ADDRESS] = f"{folder}/jobs"
+        with self.listener:
+            self.listener.bind(os.environ[ADDRESS])
+            self.listener.listen(socket.SOMAXCONN)
+        os.write(self.process.stdin.fileno(), f"{' '.join(rules)}\n".encode())
         atexit.register(self.process.communicate)  # so that `time` counts the jobs
 
 
+@cache
+def server(script: Path) -> Server:
+    """This process's one server. The earlier it is asked for, the sooner it is ready."""
+    return Server(script)
+
+
 def serve(descriptor: int) -> None:
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # it outlives Ctrl-C, to remove its folder
+    job.use_one_blas_thread()
+    for module in FIRST_IMPORTS:
+        _import(module)
+    if not (line := sys.stdin.readline()):  # the parent ended without a job to run here
+        return
+    rules = line.split()
+    later = [module for rule in LATER_IMPORTS if rule in rules for module in LATER_IMPORTS[rule]]
     with socket.socket(fileno=descriptor) as listener:
-        address, later = Path(listener.getsockname()), LATER_IMPORTS[::-1]
         try:
-            job.use_one_blas_thread()
-            for module in FIRST_IMPORTS:
-                _import(module)
-            # Standard input becomes readable when the parent ends, however it does.
-            watched = [sys.stdin, listener]
-            while sys.stdin not in (
-                ready := select.select(watched, [], [], 0 if later else None)[0]
-            ):
-                if not ready:
-                    _import(later.pop())
-                    continue
-                _collect_jobs(os.WNOHANG)
-                with listener.accept()[0] as client:
-                    if os.fork() == 0:
-                        listener.close()
-                        _run_for(client)
+            _fork_jobs(listener, later)
         finally:
+            address = Path(listener.getsockname())
             address.unlink()
             address.parent.rmdir()
     _collect_jobs(0)
+
+
+def _fork_jobs(listener: socket.socket, later: list[str]) -> None:
+    while True:
+        ready = select.select([sys.stdin, listener], [], [], 0 if later else None)[0]
+        if sys.stdin in ready:  # the parent has ended, however it did
+            return
+        if not ready:
+            _import(later.pop(0))
+            continue
+        _collect_jobs(os.WNOHANG)
+        with listener.accept()[0] as client:
+            if os.fork() == 0:
+                listener.close()
+                _run_for(client)
 
 
 def _collect_jobs(options: int) -> None:
