@@ -55,8 +55,10 @@ def features(name: str, case: Case, scratch: Path):
         yield row("GIG-ICA instead", work, guided)
         yield row("given maps instead", products["subjects"], {"maps": case.truth})
     else:
-        denoising = {"threshold": 3, "denoise": {"labels": "suggested"}}
-        yield row("add denoising", reading, denoising)
+        labels = scratch / "labels.txt"
+        labels.write_text("[2, 3, 4]")
+        denoising = {"threshold": 3, "report": {"figures": ["png"]}, "denoise": {"labels": labels}}
+        yield row("add denoising", 2 * reading, denoising)
         higher = floors.product_seconds(case, case.order + 5)["ica"]
         yield row("add a second order", higher, {"order": [case.order, case.order + 5]})
     for folder in folders.values():

@@ -41,7 +41,7 @@ def compare(a: Path, b: Path) -> Comparison:
             f"{a} ({first.geometry.describe()}) and {b} ({second.geometry.describe()}) do not "
             "lie on the same brain. Compare maps that are in one space."
         )
-    r = correlate(*(shared[::-1] if swap else shared)).astype(float).clip(-1, 1)
+    r = correlate(*(shared[::-1] if swap else shared)).clip(-1, 1)
     rows, columns = component_names(r.shape[0]), component_names(r.shape[1])
     return Comparison(_pairs(r, rows, columns), r, rows, columns)
 
@@ -69,16 +69,21 @@ def _on_shared_voxels(target: MapSet, other: MapSet) -> tuple[Matrix, Matrix] | 
     if (filled[0] & filled[1]).sum() < max(LEAST_OVERLAP * filled.sum(axis=1).min(), 2):
         return None
     voxels = _compared_voxels([target.maps, moved], filled)
-    return target.maps[:, voxels], moved[:, voxels]
+    return target.maps.compress(voxels, axis=1), moved.compress(voxels, axis=1)
 
 
 def _compared_voxels(sets: list[Matrix], filled: Flags) -> Flags:
     """Zero means "not measured" in whole maps, and "not part of it" in thresholded ones."""
     voxels = filled[0] | filled[1]
     for maps, inside in zip(sets, filled, strict=True):
-        if np.count_nonzero(maps) > 0.95 * len(maps) * inside.sum() and np.ptp(maps[:, inside]):
+        if np.count_nonzero(maps) > 0.95 * len(maps) * inside.sum() and _varies(maps, inside):
             voxels &= inside
     return voxels
+
+
+def _varies(maps: Matrix, inside: Flags) -> bool:
+    level = maps[0, inside.argmax()]
+    return any((row[inside] != level).any() for row in maps)
 
 
 def _pairs(r: Matrix, rows: list[str], columns: list[str]) -> Table:

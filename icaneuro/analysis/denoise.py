@@ -9,6 +9,7 @@ from icaneuro.analysis.labels import noise_components
 from icaneuro.core.arrays import Matrix, Vector
 from icaneuro.core.denoise import noise_filter
 from icaneuro.core.parallel import blocks, spread
+from icaneuro.core.products import product
 from icaneuro.errors import InputError
 from icaneuro.io.denoised import write_scan
 from icaneuro.io.images import written_paths
@@ -93,4 +94,5 @@ def _add_product(total: Matrix, left: Matrix, right: Matrix, baseline: Vector) -
 
 def _subtracted(run: Run, courses: Matrix, maps: Matrix) -> Iterator[Vector]:
     for part, chunk in _chunks(run):
-        yield from chunk - courses[part] @ maps
+        noise = product(courses[part], maps)
+        yield from np.subtract(chunk, noise, out=noise)

@@ -156,7 +156,7 @@ def given_maps(runs: Sequence[Prepared], maps: Path, coverage: float) -> Decompo
             f"{maps}: {len(values)} maps are more than the {cohort.summary.rank} independent time "
             f"points of {cohort.shortest}. Give fewer maps, or list that run under `exclude`."
         )
-    r = correlate(values, values).astype(np.float64)
+    r = correlate(values, values)
     if np.linalg.matrix_rank(r, rtol=1e-6, hermitian=True) < len(values):
         raise InputError(
             f"{maps}: within the runs' mask, some maps are empty or are sums of others, so their "

@@ -51,12 +51,14 @@ def simulate(arguments: Namespace) -> None:
 def compare(arguments: Namespace) -> None:
     from icaneuro.analysis.compare import compare
     from icaneuro.cli.printing import describe_comparison
+    from icaneuro.core.parallel import using_cores
     from icaneuro.io.tables import write_table
 
     if arguments.out:
         table, figure = arguments.out / "comparison.tsv", arguments.out / "comparison.png"
         refuse_existing([table, figure], "Choose another folder with --out")
-    comparison = compare(arguments.first, arguments.second)
+    with using_cores(os.cpu_count() or 1):
+        comparison = compare(arguments.first, arguments.second)
     print(describe_comparison(comparison.table))
     if arguments.out:
         from icaneuro.report.figures import comparison_figure

@@ -83,7 +83,7 @@ def expected_response(onsets: Vector, durations: Vector, volumes: int, tr: float
 def multiple_correlation(rows: Matrix, regressors: Matrix) -> Vector:
     """The correlation of each row with its least-squares fit from the regressors' rows."""
     regressors = unit_rows(centre(regressors))
-    products = correlate(rows, regressors).astype(np.float64)
+    products = correlate(rows, regressors)
     inverse = np.linalg.pinv((regressors @ regressors.T).astype(np.float64), rcond=1e-5)
     return np.sqrt(np.einsum("ij,jk,ik->i", products, inverse, products).clip(0, 1))
 

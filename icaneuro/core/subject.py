@@ -34,7 +34,7 @@ def guided_maps(scores: Matrix, references: Matrix) -> Matrix:
     """
     white = whiten(scores, len(scores))
     samples = np.ascontiguousarray(white.scores.T)
-    towards = correlate(references, white.scores).astype(np.float64)
+    towards = correlate(references, white.scores)
 
     def measured(rows: Matrix) -> tuple[Vector, Matrix]:
         """Each row's mean log cosh less a Gaussian's, and the gradient of that."""

@@ -86,15 +86,13 @@ def open_maps(source: Source) -> tuple[Geometry, Matrix]:
 def read_maps(source: Source, onto: Space, labels: bool = False) -> Matrix:
     """(n, voxels) as float32, resampled from another grid; `labels` are never averaged."""
     stored = open_image(source)
-    check_complete(stored)
     geometry, target = stored.geometry, onto.geometry
-    positions = geometry.stored_positions()
     if geometry.matches(target):
-        wanted = positions[onto.locations]
-        return _finite(np.concatenate([chunk.take(wanted) for chunk in chunks_of(stored)]))
+        return _finite(read_whole(stored, onto.locations))
     if not (isinstance(geometry, Grid) and isinstance(target, Grid)):
         raise _in_another_space(stored, target)
-    filled = np.zeros(geometry.size, bool)
+    check_complete(stored)
+    positions, filled = geometry.stored_positions(), np.zeros(geometry.size, bool)
     maps = []
     for chunk in chunks_of(stored):
         values = _finite(chunk.take(positions))
@@ -119,5 +117,6 @@ def _in_another_space(stored: Stored, target: Geometry) -> InputError:
 
 
 def _finite(values: Matrix) -> Matrix:
-    values[~np.isfinite(values)] = 0
+    for row in values:
+        row[~np.isfinite(row)] = 0
     return values

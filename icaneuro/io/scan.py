@@ -43,7 +43,8 @@ def read_scan(run: Run, smoothing_fwhm_mm: float | None = None) -> Scan:
         matrix.smoothing = smoothing_matrices(require_grid(geometry, run.label), smoothing_fwhm_mm)
         matrix.stand_in = np.empty_like(seen.mean)
         matrix.stand_in[positions] = seen.mean
-    read_ahead(chunks, matrix.add)
+    for chunk in read_ahead(chunks):
+        matrix.add(chunk)
 
     usable = is_usable(matrix.lowest) & is_usable(matrix.highest)
     usable &= matrix.highest > matrix.lowest
@@ -69,7 +70,7 @@ def volumes_of(run: Run) -> Iterator[Matrix]:
     """The whole run, as float32 chunks of (volumes, geometry.size) in the order of locations."""
     parts = run.open()
     positions = parts[0].geometry.stored_positions()
-    return (chunk.take(positions) for part in parts for chunk in chunks_of(part))
+    return (chunk.take(positions) for chunk in read_ahead(_all_chunks(parts)))
 
 
 class _Gatherer:
@@ -104,9 +105,13 @@ class _Gatherer:
             Chunk(smooth(volumes, self.smoothing)).take(self.positions, out=rows)
 
 
+def _all_chunks(parts: list[Stored]) -> Iterator[Chunk]:
+    return (chunk for part in parts for chunk in chunks_of(part))
+
+
 def _peek(parts: list[Stored], positions: Indices) -> tuple[Glimpse, Iterator[Chunk]]:
     """A look at the first volumes, and every chunk from the start."""
-    chunks = (chunk for part in parts for chunk in chunks_of(part))
+    chunks = _all_chunks(parts)
     held, first, wanted = [], [], FIRST_VOLUMES
     while wanted > 0 and (chunk := next(chunks, None)) is not None:
         held.append(chunk)

@@ -1,6 +1,6 @@
 """An image's data, a few volumes at a time, decompressed once and left in the file's own type."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -69,13 +69,12 @@ def chunks_of(stored: Stored) -> Iterator[Chunk]:
         raise unreadable(stored.name, error) from None
 
 
-def read_ahead(chunks: Iterable[Chunk], use: Callable[[Chunk], None]) -> None:
-    """`use` each chunk in turn, while a second core, if there is one, reads the next."""
-    waiting = iter(chunks)
-    chunk = next(waiting, None)
+def read_ahead(chunks: Iterator[Chunk]) -> Iterator[Chunk]:
+    """While a chunk is in use, a second core, if there is one, reads the next."""
+    chunk = next(chunks, None)
     while chunk is not None:
-        coming = start(lambda: next(waiting, None))
-        use(chunk)
+        coming = start(lambda: next(chunks, None))
+        yield chunk
         chunk = coming()
 
 
@@ -158,8 +157,13 @@ def _streamed(proxy: Any, size: int, parts: list[slice]) -> Iterator[Chunk]:
             pass  # the checksum is only compared at the end
 
 
-def read_whole(stored: Stored) -> Matrix:
-    """(volumes, locations) as float32, for images that are small."""
+def read_whole(stored: Stored, locations: Indices | None = None) -> Matrix:
+    """(volumes, locations) as float32, by default at every location."""
     check_complete(stored)
     positions = stored.geometry.stored_positions()
-    return np.concatenate([chunk.take(positions) for chunk in chunks_of(stored)])
+    positions = positions if locations is None else positions[locations]
+    values, filled = np.empty((stored.volumes, len(positions)), np.float32), 0
+    for chunk in read_ahead(chunks_of(stored)):
+        chunk.take(positions, out=values[filled : filled + len(chunk)])
+        filled += len(chunk)
+    return values

@@ -67,6 +67,8 @@ class Analysis:
             keep_to_budget(self.workflow.scheduler)
             if self.server:
                 self.server.take_jobs(self.waiting)
+        elif self.server:
+            self.server.stop()
 
     def succeed(self) -> None:
         if not self.launched and self.plan.finished:

@@ -13,7 +13,7 @@ from contextlib import suppress
 from functools import cache
 from importlib import import_module
 from pathlib import Path
-from typing import NoReturn
+from typing import Any, NoReturn
 
 from icaneuro.stages import job
 from icaneuro.stages.handover import ADDRESS, STREAMS
@@ -55,7 +55,10 @@ class Server:
             self.listener.bind(os.environ[ADDRESS])
             self.listener.listen(socket.SOMAXCONN)
         os.write(self.process.stdin.fileno(), f"{' '.join(rules)}\n".encode())
-        atexit.register(self.process.communicate)  # so that `time` counts the jobs
+        atexit.register(self.stop)  # so that `time` counts the jobs
+
+    def stop(self) -> None:
+        self.process.communicate()
 
 
 @cache
@@ -68,6 +71,8 @@ def serve(descriptor: int) -> None:
     job.use_one_blas_thread()
     for module in FIRST_IMPORTS:
         _import(module)
+    with suppress(Exception):
+        _build_models()
     if not (line := sys.stdin.readline()):  # the parent ended without a job to run here
         return
     rules = line.split()
@@ -101,6 +106,17 @@ def _collect_jobs(options: int) -> None:
     with suppress(ChildProcessError):
         while os.waitpid(-1, options)[0]:
             pass
+
+
+def _build_models() -> None:
+    """pydantic leaves this until a model is used, and every job would do it again."""
+    from icaneuro.config.model import Section
+    from icaneuro.io.result import Record
+    from icaneuro.io.runs import Run
+
+    models: list[Any] = [*Section.__subclasses__(), *Record.__subclasses__(), Run]
+    for model in models:
+        model.model_rebuild()
 
 
 def _import(module: str) -> None:
