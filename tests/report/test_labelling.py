@@ -128,6 +128,15 @@ def test_ica_aromas_list_loads_as_movement(show):
     assert moving.tolist() == sorted(map(int, AROMA.read_text().split(",")))
 
 
+@pytest.mark.parametrize("contents", ["2,4", "2\n4\n", "2 4", "[2,\n 4]", "x\n2\n4"])
+def test_a_bare_list_names_the_same_noise_as_denoising_reads(show, tmp_path, contents):
+    page, path = show(), tmp_path / "list.txt"
+    path.write_text(contents)
+    load(page, path)
+    noise = [number for number, x in enumerate(labels(page), 1) if x in ("movement", "noise")]
+    assert noise == read_labels(path).noise == [2, 4]
+
+
 @pytest.mark.parametrize(
     ("contents", "cause"),
     [

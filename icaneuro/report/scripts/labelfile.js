@@ -87,7 +87,10 @@ function parseLabelFile(name, contents) {
     .map(cellsOf)
     .filter((cells) => cells.length);
   if (lines.length === 0) throw new Error("it is empty.");
-  const [rows, list] = [lines.slice(1, -1), lines.at(-1).join(",")];
+  // A bare list may have a line for each number.
+  const listStart = lines.findLastIndex((cells) => /[^\d\s,[\]]/.test(cells.join(","))) + 1;
+  const end = Math.min(listStart, lines.length - 1);
+  const [rows, list] = [lines.slice(1, end), lines.slice(end).join(",")];
   const inside = rows
     .flat()
     .find((word) => word.startsWith(FIT))
