@@ -5,7 +5,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from benchmarks import floors
-from benchmarks.cases import ICANEURO, Case, find_case, folders_parser
+from benchmarks.cases import ICANEURO, SIMULATED, Case, find_case, folders_parser
 from benchmarks.interfaces import CORES, STARTS, Folder, median, python
 from benchmarks.measure import measure
 from benchmarks.table import print_table
@@ -24,9 +24,9 @@ def features(name: str, case: Case, scratch: Path):
         """`work` is the seconds of one core to read and multiply. Writing is added here."""
         before = own.dates()
         costs = {} if changes is None else {x: one.run(**changes) for x, one in folders.items()}
-        written = [path for path, date in own.dates().items() if before.get(path) != date]
         if command:
             costs["Command line"] = measure([*ICANEURO, *command])
+        written = [path for path, date in own.dates().items() if before.get(path) != date]
         if code:
             costs["Python"] = python(f"import icaneuro; {code}")
         times = {x: f"{costs[x].seconds:.1f}" if x in costs else "" for x in [*STARTS, "Python"]}
@@ -66,6 +66,10 @@ def features(name: str, case: Case, scratch: Path):
     automatic = reading + sum(floors.product_seconds(case, "auto").values())
     code = f"{fit('auto')}.generate_report()"
     yield row("whole, at the automatic order", automatic, {"order": "auto"}, code)
+    if name in SIMULATED:
+        settings = SIMULATED[name].model_dump(exclude_defaults=True).items()
+        options = [f"--{key.replace('_', '-')}={value}" for key, value in settings]
+        yield row("simulate", 0, command=["simulate", own.output / "study", *options])
     for folder in folders.values():
         shutil.rmtree(folder.path)
 

@@ -10,13 +10,13 @@ import numpy as np
 from numpy.random import Generator
 
 from icaneuro.config.model import Simulation
-from icaneuro.core.arrays import Matrix, Vector
+from icaneuro.core.arrays import Indices, Matrix, Vector
 from icaneuro.core.gaussianity import standardise
 from icaneuro.core.simulation import series
 from icaneuro.core.simulation.brain import Brain
 from icaneuro.io.confounds import MOTION
 from icaneuro.io.geometry import Grid, Space
-from icaneuro.io.images import read_maps
+from icaneuro.io.images import read_maps, write_maps, write_volumes
 
 BASELINE = 5000
 NOISE_SD = 50
@@ -36,8 +36,7 @@ class SimulatedRun:
 
     @property
     def image(self) -> nib.Nifti1Image:
-        whole = np.rint(self.data).clip(-32768, 32767).astype(np.int16)
-        image = _image(self.brain, whole)
+        image = _image(self.brain, _as_scanned(self.data))
         image.header.set_zooms((*image.header.get_zooms()[:3], self.tr))
         return image
 
@@ -48,6 +47,16 @@ class SimulatedRun:
     @property
     def maps_image(self) -> nib.Nifti1Image:
         return _image(self.brain, self.maps)
+
+
+def _as_scanned(values: Matrix) -> Matrix:
+    return np.rint(values).clip(-32768, 32767).astype(np.int16)
+
+
+def _space(brain: Brain) -> tuple[Space, Indices]:
+    """The brain's voxels, and where each lies in the brain's own rows."""
+    space = Space(Grid(brain.mask.shape, brain.affine), np.flatnonzero(brain.mask.ravel("F")))
+    return space, brain.volumes(np.arange(space.voxels)[None]).ravel("F")[space.locations]
 
 
 def _image(brain: Brain, rows: Matrix) -> nib.Nifti1Image:
@@ -69,9 +78,8 @@ def true_maps(simulation: Simulation, brain: Brain) -> Matrix:
 
 
 def _maps_from(path: Path, brain: Brain) -> Matrix:
-    grid = Grid(brain.mask.shape, brain.affine)
-    space = Space(grid, np.flatnonzero(brain.mask.ravel(order="F")))
-    return np.array([grid.volume(space.spread(row))[brain.mask] for row in read_maps(path, space)])
+    space, places = _space(brain)
+    return read_maps(path, space)[:, np.argsort(places)]
 
 
 def simulate(simulation: Simulation) -> Iterator[SimulatedRun]:
@@ -152,16 +160,18 @@ def write_study(folder: Path, simulation: Simulation) -> None:
         subject = f"sub-{run.subject}"
         stem = folder / subject / "func" / f"{subject}_task-rest"
         stem.parent.mkdir(parents=True, exist_ok=True)
-        run.image.to_filename(f"{stem}_bold.nii.gz")
+        space, places = _space(run.brain)
+        volumes = (_as_scanned(volume[places]) for volume in run.data)
+        write_volumes(Path(f"{stem}_bold"), space, volumes, len(run.data), np.int16, run.tr)
         Path(f"{stem}_bold.json").write_text(json.dumps({"RepetitionTime": run.tr}))
         _write_columns(Path(f"{stem}_desc-confounds_timeseries.tsv"), MOTION, run.motion)
         if run.names:
-            run.maps_image.to_filename(truth / f"{subject}_maps.nii.gz")
+            write_maps(truth / f"{subject}_maps", space, run.maps[:, places])
             _write_columns(truth / f"{subject}_timeseries.tsv", run.names, run.timeseries)
         participants.append(f"{subject}\t{run.group}")
-    run.mask.to_filename(truth / "mask.nii.gz")
+    write_maps(truth / "mask", space, np.ones(space.voxels), dtype=np.uint8)
     if simulation.sources:
-        _image(run.brain, true_maps(simulation, run.brain)).to_filename(truth / "maps.nii.gz")
+        write_maps(truth / "maps", space, true_maps(simulation, run.brain)[:, places])
     (folder / "participants.tsv").write_text("\n".join(participants) + "\n")
     description = {"Name": "Simulated study", "BIDSVersion": "1.9.0"}
     (folder / "dataset_description.json").write_text(json.dumps(description))

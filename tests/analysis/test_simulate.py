@@ -1,7 +1,8 @@
+import nibabel as nib
 import numpy as np
 import pytest
 
-from icaneuro.analysis.simulate import NOISE_SD, simulate
+from icaneuro.analysis.simulate import NOISE_SD, simulate, write_study
 from icaneuro.config.model import Simulation
 from icaneuro.core.products import correlate
 from icaneuro.errors import InputError
@@ -35,3 +36,20 @@ def test_maps_come_from_an_image_in_any_axis_order(tmp_path):
     assert correlate(second.maps, first.maps[:2]).diagonal().min() > 0.9999
     with pytest.raises(InputError, match="no such file"):
         run(maps=tmp_path / "missing.nii")
+
+
+def test_a_written_study_holds_the_runs_that_are_made_in_memory(tmp_path):
+    simulation = Simulation(volumes=12, sources=2, voxel_mm=10)
+    write_study(tmp_path, simulation)
+    run = next(simulate(simulation))
+    images = {
+        "sub-01/func/sub-01_task-rest_bold": run.image,
+        "sourcedata/truth/sub-01_maps": run.maps_image,
+        "sourcedata/truth/maps": run.maps_image,
+        "sourcedata/truth/mask": run.mask,
+    }
+    for name, image in images.items():
+        written = nib.load(tmp_path / f"{name}.nii.gz")
+        np.testing.assert_array_equal(written.dataobj, image.dataobj)
+        np.testing.assert_array_equal(written.affine, image.affine)
+        assert written.header.get_zooms() == image.header.get_zooms()

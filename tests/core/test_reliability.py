@@ -7,7 +7,7 @@ from icaneuro.core.clean import clean, plan_cleaning
 from icaneuro.core.gaussianity import GAUSSIAN_LOGCOSH, identifiable
 from icaneuro.core.halves import half_axes
 from icaneuro.core.noise import fit_noise
-from icaneuro.core.reliability import Half, benjamini_hochberg, reliability
+from icaneuro.core.reliability import Half, Reliability, benjamini_hochberg, reliability, verdicts
 from icaneuro.core.simulation.series import autocorrelate
 from icaneuro.core.threshold import fit_mixture
 
@@ -73,3 +73,20 @@ def test_only_two_or_more_gaussian_sources_are_not_identifiable():
     sources = np.vstack([rng.laplace(size=(1, 5000)), rng.standard_normal((2, 5000))])
     assert identifiable(sources).tolist() == [True, False, False]
     assert identifiable(sources[:2]).all()
+
+
+@pytest.mark.parametrize(
+    ("accuracy", "signal_share", "of_group", "verdict"),
+    [
+        (0.0, 0.0, False, "unreliable"),
+        (0.0, 0.0, True, "uncertain"),
+        (0.9, 0.0, True, "uncertain"),
+        (0.9, 0.5, True, "reliable"),
+    ],
+)
+def test_being_one_sided_never_makes_a_component_reliable(
+    accuracy, signal_share, of_group, verdict
+):
+    q = 0.001 if accuracy else 1
+    scores = Reliability(np.zeros((2, 1, 1)), np.zeros(1), np.array([accuracy]), np.array([q]))
+    assert verdicts(scores, np.array([0.9]), np.array([signal_share]), of_group)[0] == [verdict]
