@@ -19,6 +19,7 @@ from icaneuro.io.runs import run_from_images
 
 CAME_BACK = 0.3
 GROUP_ORDER = 20
+SEEDS = range(0, 30, 3)  # the halves take the next two
 
 
 def face(data: Path, volumes: slice = slice(None), smoothing: float | None = None) -> Prepared:
@@ -27,25 +28,32 @@ def face(data: Path, volumes: slice = slice(None), smoothing: float | None = Non
 
 
 def _coming_back(data: Path):
+    """Means over seeds, since components at a verdict's border change sides with the seed."""
     for smoothing in (None, 6):
-        first, second = (
-            analysed(face(data, part, smoothing)) for part in (slice(175), slice(176, None))
+        first, second = (face(data, part, smoothing) for part in (slice(175), slice(176, None)))
+        unseen = moved(analysed(second).z, second.space, first.space)
+        results = [analysed(first, seed=seed) for seed in SEEDS]
+        back = np.nan_to_num([accuracies(result.z, unseen) for result in results])
+        verdict, reproducibility, stability = (
+            np.array([result.metrics[name] for result in results])
+            for name in ("verdict", "reproducibility", "stability")
         )
-        back = np.nan_to_num(accuracies(first.z, moved(second.z, second.space, first.space)))
-        verdict = first.metrics["verdict"]
         row = {"Smoothing": f"{smoothing or 0} mm"}
         for name in ("reliable", "uncertain", "unreliable"):
+            counts = (verdict == name).sum(axis=1)
+            came = (back[verdict == name] > CAME_BACK).sum() / len(SEEDS)
             row[f"{name} came back"] = (
-                f"{(back[verdict == name] > CAME_BACK).sum()} of {(verdict == name).sum()}"
+                f"{came:.1f} of {counts.mean():.1f} ({counts.min()} to {counts.max()})"
             )
-        predictors = {
-            "verdict": (verdict == "reliable") * 2 + (verdict == "uncertain"),
-            "reproducibility": first.metrics["reproducibility"],
-            "Iq": first.metrics["stability"],
-        }
-        yield row | {
-            f"Spearman: {n}": f"{stats.spearmanr(x, back)[0]:.2f}" for n, x in predictors.items()
-        }
+        ranks = (verdict == "reliable") * 2 + (verdict == "uncertain")
+        for name, scores in {
+            "verdict": ranks,
+            "reproducibility": reproducibility,
+            "Iq": stability,
+        }.items():
+            rho = [stats.spearmanr(*pair)[0] for pair in zip(scores, back, strict=True)]
+            row[f"Spearman: {name}"] = f"{np.mean(rho):.2f}"
+        yield row
 
 
 def _group(data: Path):
