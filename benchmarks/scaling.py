@@ -59,8 +59,10 @@ def scaling(cases: dict[str, Case], scratch: Path):
     (scratch / "Snakefile").write_text("rule all:\n    input: []\n")
     finished = Folder(scratch, cases["2mm-300"])
     finished.run()
-    idle = [*SNAKEMAKE, "--directory", scratch, "--snakefile", scratch / "Snakefile", "--cores", 1]
-    yield row("an empty Snakefile, 2mm-300 run again", lambda: measure(idle), finished.run)
+    idle = [*SNAKEMAKE, "--directory", scratch, "--snakefile", scratch / "Snakefile", "--dry-run"]
+    yield row(
+        "dry run of an empty Snakefile, 2mm-300 run again", lambda: measure(idle), finished.run
+    )
 
 
 if __name__ == "__main__":

@@ -20,6 +20,7 @@ from icaneuro.core.bulk import noise_variances
 from icaneuro.core.components import find_components, variance_shares
 from icaneuro.core.halves import first_half_share, half_axes
 from icaneuro.core.parallel import start
+from icaneuro.core.products import gram_of
 from icaneuro.core.reliability import half_axes_needed
 
 
@@ -41,7 +42,7 @@ def decompose(prepared: Prepared, order: Order, ica: Ica) -> Decomposition:
 
     def variance_of(unmixing: Matrix, maps: Matrix) -> Vector:
         mixing = score_courses @ np.linalg.inv(unmixing)
-        return variance_shares(mixing, maps * noise.voxel_sd, noise.total_power)
+        return variance_shares(mixing, gram_of(maps, noise.voxel_sd), noise.total_power)
 
     half_scores = [
         partial(noise.scores, half[:, : half_axes_needed(count)].T @ filters, prepared.data)

@@ -10,6 +10,7 @@ from icaneuro.core import gaussianity
 from icaneuro.core.arrays import Matrix, Vector
 from icaneuro.core.components import Components
 from icaneuro.core.ica import Method
+from icaneuro.core.parallel import spread
 from icaneuro.core.reliability import verdicts
 from icaneuro.core.restarts import Restarts, most_automatic
 from icaneuro.io.geometry import Space
@@ -84,7 +85,7 @@ def with_scores(
         "verdict": verdict,
         "shown_in": shown_in,
         "cluster_size": found.clustering.sizes,
-        "kurtosis": np.array([gaussianity.excess_kurtosis(row) for row in found.maps], float),
+        "kurtosis": np.array(spread(gaussianity.excess_kurtosis, found.maps), float),
         "identifiable": gaussianity.identifiable(found.maps, summary.effective_voxels),
     }
     if found.converged < 2:

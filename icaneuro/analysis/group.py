@@ -130,7 +130,7 @@ def decompose_group(pooled: Pooled, order: Order, ica: Ica) -> Decomposition:
         return base
 
     def variance_of(unmixing: Matrix, maps: Matrix) -> Vector:
-        return variance_shares(np.linalg.inv(unmixing), maps, whole.total * maps.shape[1])
+        return variance_shares(np.linalg.inv(unmixing), maps @ maps.T, whole.total * maps.shape[1])
 
     half_scores = [
         partial(np.asarray, half.scores[: half_axes_needed(count)]) for half in pooled.halves

@@ -34,11 +34,11 @@ def prepare(run: Run, clean: Clean, folder: Path | None = None) -> Prepared:
     traces = _traces(scan, plan)
     cleaning = live = plan.cleaning()
     _require_voxels(run, scan.space.voxels, cleaning.basis.shape[1])
-    emptied = band.emptied(scan.data[plan.dropped :])
-    if emptied.size:
-        live = plan.cleaning(np.pad(emptied, ((plan.dropped, 0), (0, 0))))
+    find_emptied = start(partial(band.emptied, band.sampled(scan.data[plan.dropped :])))
     data = apply_cleaning(scan.data, cleaning)
     saved = folder and start(partial(save_data, data, folder))
+    if (emptied := find_emptied()).size:
+        live = plan.cleaning(np.pad(emptied, ((plan.dropped, 0), (0, 0))))
     noise = fit_noise(data, live.basis, np.flatnonzero(plan.kept))
     summary = _summary(scan, plan, clean, noise, cleaning.basis.shape[1])
     axes = min(summary.rank, max(LEAST_AXES, noise.axes.order * 3 // 2))

@@ -24,11 +24,15 @@ def running_median(values: Vector, ends: Literal["edge", "reflect"] = "edge") ->
     return np.sort(sliding_window_view(padded, MEDIAN_WIDTH))[:, MEDIAN_WIDTH // 2]
 
 
+def sampled(data: Matrix) -> Matrix:
+    """A copy of enough of the (volumes, voxels) data for `emptied`."""
+    volumes, voxels = data.shape
+    return data[:, :: max(voxels // max(SAMPLED_VOXELS, 4 * volumes), 1)].copy()
+
+
 def emptied(data: Matrix) -> Matrix:
     """(volumes, n) time courses that the (volumes, voxels) data hardly vary along."""
-    volumes, voxels = data.shape
-    sample = data[:, :: max(voxels // max(SAMPLED_VOXELS, 4 * volumes), 1)]
-    sample = sample.astype(np.float64)
+    (volumes, voxels), sample = data.shape, data.astype(np.float64)
     sample -= sample.mean(axis=0)
     sample /= np.maximum(np.sqrt(np.einsum("tv,tv->v", sample, sample)), np.finfo(float).tiny)
     waves = cosines(volumes)[:, 1:]

@@ -9,7 +9,8 @@ import numpy as np
 from icaneuro.core.arrays import Matrix, Vector
 from icaneuro.core.gaussianity import skewness
 from icaneuro.core.ica import Method
-from icaneuro.core.parallel import start
+from icaneuro.core.parallel import spread, start
+from icaneuro.core.products import product
 from icaneuro.core.reliability import Half, Reliability, decompose_half, reliability
 from icaneuro.core.restarts import Restarts, consensus
 from icaneuro.core.stability import Clustering, flatten
@@ -28,12 +29,12 @@ class Components:
     reliability: Reliability
 
 
-def variance_shares(mixing: Matrix, maps: Matrix, total: float) -> Vector:
-    """Each component's share of the sum of squares `total`.
+def variance_shares(mixing: Matrix, map_products: Matrix, total: float) -> Vector:
+    """Each component's share of the sum of squares `total`, given the maps' Gram matrix.
 
     Components overlap, so what they explain together is divided by what each would alone.
     """
-    products = (mixing.T @ mixing) * (maps @ maps.T)
+    products = (mixing.T @ mixing) * map_products
     return products.diagonal() / products.trace() * min(products.sum() / total, 1)
 
 
@@ -63,16 +64,17 @@ def find_components(
     del white
     # Unmixing the scores as they are puts back the means that ICA took out.
     unmixing = found.unmixing @ unmixing
-    maps = unmixing.astype(scores.dtype) @ scores
+    maps = product(unmixing, scores)
     variance = variance_of(unmixing, maps)
     ranking = np.argsort(-variance, kind="stable")
-    signs = np.copysign(1, [skewness(row) for row in maps])[ranking, None]
-    maps = maps[ranking]
-    maps *= signs.astype(maps.dtype)
+    signs = np.copysign(1, spread(skewness, maps))[:, None]
+    unmixing = (unmixing * signs)[ranking]
+    del maps
+    maps = product(unmixing, scores)
     clustering = found.clustering.reordered(ranking)
     scored = reliability(maps, [done() for done in halves], effective_voxels)
     return Components(
-        unmixing[ranking] * signs,
+        unmixing,
         maps,
         variance[ranking],
         clustering,

@@ -3,6 +3,7 @@
 import numpy as np
 
 from icaneuro.core.arrays import Flags, Matrix, Vector, centre, unit_rows
+from icaneuro.core.parallel import spread
 
 FWHM_PER_SD = np.sqrt(8 * np.log(2))
 # Mean and SD of log cosh of a standard normal, the SD after standardising the sample.
@@ -40,7 +41,7 @@ def identifiable(sources: Matrix, samples: float | None = None) -> Flags:
 
     `samples` is the number of independent samples, where neighbours are alike.
     """
-    errors = np.array([_departure(source) for source in sources])
+    errors = np.array(spread(_departure, sources))
     errors *= np.sqrt(samples or sources.shape[1])
     # ICA searches for non-Gaussian directions, and finds more by chance the more room it has.
     # So the room is the Gaussian-looking sources themselves, shrunk until it is consistent.

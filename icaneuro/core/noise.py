@@ -12,8 +12,8 @@ import numpy as np
 from icaneuro.core import band
 from icaneuro.core.arrays import Matrix, Vector, eigenpairs
 from icaneuro.core.bulk import Bulk, count_above, fit_bulk, settled_count
-from icaneuro.core.parallel import blocks, spread
-from icaneuro.core.products import product, summed
+from icaneuro.core.parallel import blocks, spread, start
+from icaneuro.core.products import gram_of, product
 
 ROUGH_VOXELS = 30_000
 TYPICAL_AUTOCORRELATION = 0.3
@@ -69,9 +69,10 @@ def fit_noise(data: Matrix, basis: Matrix, times: Vector) -> NoiseFit:
     `basis` spans what the cleaning left, and `times` are the rows' volume numbers.
     """
     rough = _rough_fit(data, basis, times)
+    waves = start(lambda: _waves(basis, times, _autocorrelation(rough, times)))
     signal = rough.span(rough.order)
     voxel_sd, total_power = _residual_sd(data, signal)
-    gram = _gram(data, voxel_sd)
+    gram = gram_of(data, 1 / voxel_sd) / data.shape[1]
 
     # The noise's covariance within the signal's time courses, and what is left outside them.
     shares = signal.T @ rough.waves
@@ -85,8 +86,7 @@ def fit_noise(data: Matrix, basis: Matrix, times: Vector) -> NoiseFit:
     shrink = (signal @ rotation) * (1 - (1 + 2 * variances) ** -0.5) @ (signal @ rotation).T
     fair = (np.eye(len(gram)) - shrink) @ gram @ (np.eye(len(gram)) - shrink)
 
-    waves = _waves(basis, times, _autocorrelation(rough, times))
-    axes = _fit_spectrum(fair, waves, data.shape[1], rough)
+    axes = _fit_spectrum(fair, waves(), data.shape[1], rough)
     return NoiseFit(axes, voxel_sd, float(degrees_of_freedom), gram, total_power)
 
 
@@ -95,12 +95,14 @@ def _rough_fit(data: Matrix, basis: Matrix, times: Vector) -> Axes:
     sample = np.ascontiguousarray(data[:, :: -(-data.shape[1] // ROUGH_VOXELS)])
     voxel_sd, _ = _residual_sd(sample, basis[:, :0])
     waves = _waves(basis, times, TYPICAL_AUTOCORRELATION)
-    axes = _fit_spectrum(_gram(sample, voxel_sd), waves, sample.shape[1])
+    axes = _fit_spectrum(gram_of(sample, 1 / voxel_sd) / sample.shape[1], waves, sample.shape[1])
     if axes.eigenvalues.mean() > 2:
         # Most variance is signal, so that scaling made the noise uneven. Only clear axes are safe.
         clear = (axes.eigenvalues > CLEAR * axes.bulk.threshold()).sum()
         voxel_sd, _ = _residual_sd(sample, axes.span(int(clear)))
-        axes = _fit_spectrum(_gram(sample, voxel_sd), waves, sample.shape[1], axes)
+        axes = _fit_spectrum(
+            gram_of(sample, 1 / voxel_sd) / sample.shape[1], waves, sample.shape[1], axes
+        )
     return axes
 
 
@@ -119,14 +121,6 @@ def slow_sources(axes: Axes, voxels: int) -> int:
 
 def _root(variances: Vector) -> Vector:
     return np.sqrt(np.where(variances > 0, variances, 1))
-
-
-def _gram(data: Matrix, voxel_sd: Vector) -> Matrix:
-    def term(voxels: slice) -> Matrix:
-        scaled = data[:, voxels] / voxel_sd[voxels]
-        return scaled @ scaled.T
-
-    return summed(term, data.shape[1]) / data.shape[1]
 
 
 def _waves(basis: Matrix, times: Vector, coefficient: float) -> Matrix:
@@ -171,14 +165,14 @@ def _left_over(power: Vector, shares: Matrix, eigenvalues: Vector) -> Vector:
     )
 
 
-def _fit_spectrum(gram: Matrix, waves: Matrix, voxels: int, start: Axes | None = None) -> Axes:
+def _fit_spectrum(gram: Matrix, waves: Matrix, voxels: int, guess: Axes | None = None) -> Axes:
     covariance = waves.T @ gram @ waves
     covariance += RIDGE * np.linalg.norm(covariance) * np.eye(len(covariance))
-    power = _smoothed(covariance.diagonal()) if start is None else start.power
+    power = _smoothed(covariance.diagonal()) if guess is None else guess.power
     # Counting up from none stalls early, because strong signals widen the fitted bulk.
     order = min(len(power), voxels) // 2
-    if start is not None:
-        order = min(order, 2 * start.order + 5)
+    if guess is not None:
+        order = min(order, 2 * guess.order + 5)
     for _ in range(MOST_ROUNDS):
         scale = np.sqrt(power)
         eigenvalues, rotation = eigenpairs(covariance / np.outer(scale, scale))

@@ -1,9 +1,11 @@
 """Threads over fixed pieces of work, so that results do not depend on the number of cores."""
 
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from contextvars import ContextVar
+from functools import partial
 from typing import TypeVar
 
 from threadpoolctl import threadpool_limits
@@ -12,6 +14,7 @@ Item = TypeVar("Item")
 Answer = TypeVar("Answer")
 
 BLOCK_VOXELS = 4096
+STREAM_AHEAD = 6  # one core reads or writes the stream, and cannot feed more than this
 
 _pool: ContextVar[ThreadPoolExecutor | None] = ContextVar("pool", default=None)
 
@@ -45,6 +48,17 @@ def start(work: Callable[[], Answer]) -> Callable[[], Answer]:
     """Begin `work` on another core. Call what this gives, once, for the answer."""
     pool = _pool.get()
     return work if pool is None else pool.submit(work).result
+
+
+def stream(work: Callable[[Item], Answer], items: Iterable[Item]) -> Iterator[Answer]:
+    """`work` on each item, in order, only a few items ahead of whoever takes the answers."""
+    begun: deque[Callable[[], Answer]] = deque()
+    for item in items:
+        begun.append(start(partial(work, item)))
+        if len(begun) > (0 if _pool.get() is None else STREAM_AHEAD):
+            yield begun.popleft()()
+    while begun:
+        yield begun.popleft()()
 
 
 def blocks(length: int, size: int = BLOCK_VOXELS) -> list[slice]:

@@ -39,6 +39,16 @@ def summed(term: Callable[[slice], Matrix], voxels: int) -> Matrix:
     )
 
 
+def gram_of(rows: Matrix, weights: Vector) -> Matrix:
+    """The products of each pair of rows, after each voxel is multiplied by its weight."""
+
+    def term(voxels: slice) -> Matrix:
+        weighted = rows[:, voxels] * weights[voxels]
+        return weighted @ weighted.T
+
+    return summed(term, rows.shape[1])
+
+
 def correlate(first: Matrix, second: Matrix) -> Matrix:
     """Pearson's r of each row of `first` with each row of `second`; 0 for a constant row."""
     rows, columns = len(first), len(second)

@@ -9,6 +9,7 @@ import numpy as np
 from icaneuro.core.arrays import Matrix, Vector
 from icaneuro.core.ica import Method, random_starts, solve
 from icaneuro.core.matching import assign
+from icaneuro.core.parallel import spread
 from icaneuro.core.products import correlate
 from icaneuro.core.restarts import Restarts, thinned
 from icaneuro.core.whitening import whiten
@@ -66,11 +67,15 @@ def reliability(maps: Matrix, halves: Sequence[Half], effective_voxels: float) -
     """Match each half to the whole's (components, voxels) maps, and test their agreement."""
     matched = np.zeros((2, *maps.shape), maps.dtype)
     likeness = np.zeros((2, len(maps)))
-    for side, half in enumerate(halves):
-        pairs = assign(correlate(maps, half.maps))
+
+    def match(side: int) -> None:
+        own_maps = halves[side].maps
+        pairs = assign(correlate(maps, own_maps))
         for component, own, r in zip(pairs.first, pairs.second, pairs.r, strict=True):
-            np.multiply(half.maps[own], float(np.sign(r)), out=matched[side, component])
+            np.multiply(own_maps[own], float(np.sign(r)), out=matched[side, component])
             likeness[side, component] = abs(r)
+
+    spread(match, range(2))
     r = correlate(*matched).diagonal()
     # Halves that agree on some other map say nothing about this one, so r is capped at the
     # agreement that passes through the whole's map. For a true match, that is above r.

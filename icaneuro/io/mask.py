@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from icaneuro.core.arrays import Flags, Indices, Matrix, Vector
+from icaneuro.core.parallel import blocks, spread
 from icaneuro.errors import InputError
 from icaneuro.io.geometry import Geometry, Grid
 from icaneuro.io.headers import Source, open_image
@@ -15,6 +16,7 @@ from icaneuro.io.volumes import Chunk, is_usable, read_whole
 BACKGROUND_LEVEL = 0.4  # of the brain's median
 NO_BACKGROUND = 0.9  # when this share of the varying voxels is bright, the rest is brain too
 SMALLEST_BRAIN = 0.05  # of the varying voxels
+CACHED_VOXELS = 2**16
 BRIDGE_MM = 4  # links to the eyes and the scalp are thinner than twice this
 # The least overlap with the brain. A mask on the scan's own grid was most likely made for it.
 LEAST_FIT_ON_GRID, LEAST_FIT, SURE_FIT = 0.5, 0.8, 0.95
@@ -47,15 +49,19 @@ def glimpse(chunks: list[Chunk], positions: Indices) -> Glimpse:
     # Volumes before the steady state are brighter everywhere, which moves no edge of the mean,
     # but their steps would swamp those of the noise.
     settled = sum(map(len, chunks)) // 3
-    previous = None
-    for index, volume in enumerate(row for chunk in chunks for row in chunk.values()):
-        usable = is_usable(volume)
-        volume[~usable] = np.nan
-        np.add(total, volume, out=total, where=usable)
-        counts += usable
-        if index > settled:
-            change += np.fmax(np.abs(volume - previous), 0)
-        previous = volume
+
+    def look(part: slice) -> None:
+        previous = None
+        for index, volume in enumerate(row for chunk in chunks for row in chunk.values(part)):
+            usable = is_usable(volume)
+            volume[~usable] = np.nan
+            np.add(total[part], volume, out=total[part], where=usable)
+            counts[part] += usable
+            if index > settled:
+                change[part] += np.fmax(np.abs(volume - previous), 0)
+            previous = volume
+
+    spread(look, blocks(len(positions), CACHED_VOXELS))
     return Glimpse((total / np.maximum(counts, 1))[positions], change[positions])
 
 

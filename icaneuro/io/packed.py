@@ -3,7 +3,7 @@
 import struct
 from collections.abc import Iterable, Iterator, Sequence
 from io import BytesIO
-from itertools import chain, islice
+from itertools import chain
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -11,7 +11,7 @@ import numpy as np
 from isal import isal_zlib
 
 from icaneuro.core.arrays import Vector
-from icaneuro.core.parallel import spread
+from icaneuro.core.parallel import stream
 from icaneuro.io.files import atomic
 from icaneuro.io.geometry import Space
 
@@ -22,7 +22,6 @@ INDEX_FIELD = struct.Struct("<H2sH")
 INDEX_NAME = b"IV"
 INDEX_ENTRY = struct.Struct("<III")
 LAST_BLOCK = b"\x03\0"
-VOLUMES_AT_ONCE = 8
 HISTORY_BYTES = 8
 
 
@@ -65,9 +64,7 @@ def pack_volumes(space: Space, volumes: Iterable[Vector], dtype: Any) -> Iterato
         volume[positions] = values
         return _deflate(volume.view(np.uint8).data)
 
-    remaining = iter(volumes)
-    while batch := list(islice(remaining, VOLUMES_AT_ONCE)):
-        yield from spread(pack, batch)
+    return stream(pack, volumes)
 
 
 def _deflate(data: Any) -> Piece:

@@ -7,13 +7,14 @@ from itertools import chain
 import numpy as np
 
 from icaneuro.core.arrays import Flags, Indices, Matrix, Vector
+from icaneuro.core.parallel import stream
 from icaneuro.errors import InputError
 from icaneuro.io.geometry import Geometry, Grid, Space
 from icaneuro.io.headers import Stored, open_image
 from icaneuro.io.mask import Glimpse, Mask, check_fit, find_mask, glimpse, read_mask
 from icaneuro.io.runs import Run, open_series
 from icaneuro.io.smoothing import require_grid, smooth, smoothing_matrices
-from icaneuro.io.volumes import Chunk, chunks_of, is_usable, read_ahead
+from icaneuro.io.volumes import Chunk, chunks_of, is_usable, placed
 
 FIRST_VOLUMES = 24
 MIN_VOXELS = 20
@@ -43,8 +44,7 @@ def read_scan(run: Run, smoothing_fwhm_mm: float | None = None) -> Scan:
         matrix.smoothing = smoothing_matrices(require_grid(geometry, run.label), smoothing_fwhm_mm)
         matrix.stand_in = np.empty_like(seen.mean)
         matrix.stand_in[positions] = seen.mean
-    for chunk in read_ahead(chunks):
-        matrix.add(chunk)
+    matrix.fill(chunks)
 
     usable = is_usable(matrix.lowest) & is_usable(matrix.highest)
     usable &= matrix.highest > matrix.lowest
@@ -70,7 +70,7 @@ def volumes_of(run: Run) -> Iterator[Matrix]:
     """The whole run, as float32 chunks of (volumes, geometry.size) in the order of locations."""
     parts = run.open()
     positions = parts[0].geometry.stored_positions()
-    return (chunk.take(positions) for chunk in read_ahead(_all_chunks(parts)))
+    return stream(lambda chunk: chunk.take(positions), _all_chunks(parts))
 
 
 class _Gatherer:
@@ -84,25 +84,30 @@ class _Gatherer:
                 f"{run.label}: {run.volumes:,} volumes of {len(positions):,} voxels do not fit in "
                 "memory. Ask for more memory, or use a smaller mask or larger voxels."
             ) from None
-        self.positions, self.filled = positions, 0
+        self.positions = positions
         self.lowest = np.full(len(positions), np.inf, np.float32)
         self.highest = -self.lowest
         self.total = np.zeros(len(positions))
         self.smoothing: list[Matrix] = []
         self.stand_in: Vector | float = 0  # for NaN, which smoothing would spread
 
-    def add(self, chunk: Chunk) -> None:
-        rows = chunk.take(self.positions, out=self.data[self.filled : self.filled + len(chunk)])
-        self.filled += len(chunk)
-        with np.errstate(invalid="ignore"):
-            for row in rows:
-                np.minimum(self.lowest, row, out=self.lowest)
-                np.maximum(self.highest, row, out=self.highest)
-                self.total += row
-        if self.smoothing:
-            volumes = chunk.values()
-            np.copyto(volumes, self.stand_in, where=~is_usable(volumes))
-            Chunk(smooth(volumes, self.smoothing)).take(self.positions, out=rows)
+    def fill(self, chunks: Iterator[Chunk]) -> None:
+        for rows in stream(self._store, placed(chunks, self.data)):
+            with np.errstate(invalid="ignore"):
+                for row in rows:
+                    np.minimum(self.lowest, row, out=self.lowest)
+                    np.maximum(self.highest, row, out=self.highest)
+                    self.total += row
+
+    def _store(self, pair: tuple[Chunk, Matrix]) -> Matrix:
+        """Gives the rows as they were before smoothing."""
+        chunk, rows = pair
+        if not self.smoothing:
+            return chunk.take(self.positions, out=rows)
+        volumes = chunk.values()
+        np.copyto(volumes, self.stand_in, where=~is_usable(volumes))
+        Chunk(smooth(volumes, self.smoothing)).take(self.positions, out=rows)
+        return chunk.take(self.positions)
 
 
 def _all_chunks(parts: list[Stored]) -> Iterator[Chunk]:

@@ -1,6 +1,6 @@
 """An image's data, a few volumes at a time, decompressed once and left in the file's own type."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -12,7 +12,7 @@ from nibabel.arrayproxy import ArrayProxy
 
 from icaneuro.config.text import file_size
 from icaneuro.core.arrays import Flags, Indices, Matrix
-from icaneuro.core.parallel import blocks, start
+from icaneuro.core.parallel import blocks, stream
 from icaneuro.errors import InputError
 from icaneuro.io.headers import Stored, gifti_rows, time_is_first, unreadable
 
@@ -39,9 +39,9 @@ class Chunk:
         return Chunk(self.raw[:count], slope, self.intercept)
 
     @np.errstate(over="ignore", invalid="ignore")  # such voxels are left out later
-    def values(self) -> Matrix:
-        """(volumes, size) as float32."""
-        return self._scale(self.raw.astype(np.float32))
+    def values(self, part: slice = slice(None)) -> Matrix:
+        """(volumes, size) as float32, or a part of each volume."""
+        return self._scale(self.raw[:, part].astype(np.float32))
 
     @np.errstate(over="ignore", invalid="ignore")
     def take(self, positions: Indices, out: Matrix | None = None) -> Matrix:
@@ -69,13 +69,12 @@ def chunks_of(stored: Stored) -> Iterator[Chunk]:
         raise unreadable(stored.name, error) from None
 
 
-def read_ahead(chunks: Iterator[Chunk]) -> Iterator[Chunk]:
-    """While a chunk is in use, a second core, if there is one, reads the next."""
-    chunk = next(chunks, None)
-    while chunk is not None:
-        coming = start(lambda: next(chunks, None))
-        yield chunk
-        chunk = coming()
+def placed(chunks: Iterable[Chunk], matrix: Matrix) -> Iterator[tuple[Chunk, Matrix]]:
+    """Each chunk, with the rows of a (volumes, n) matrix that are its own."""
+    filled = 0
+    for chunk in chunks:
+        yield chunk, matrix[filled : filled + len(chunk)]
+        filled += len(chunk)
 
 
 def check_complete(stored: Stored) -> None:
@@ -162,8 +161,6 @@ def read_whole(stored: Stored, locations: Indices | None = None) -> Matrix:
     check_complete(stored)
     positions = stored.geometry.stored_positions()
     positions = positions if locations is None else positions[locations]
-    values, filled = np.empty((stored.volumes, len(positions)), np.float32), 0
-    for chunk in read_ahead(chunks_of(stored)):
-        chunk.take(positions, out=values[filled : filled + len(chunk)])
-        filled += len(chunk)
+    values = np.empty((stored.volumes, len(positions)), np.float32)
+    list(stream(lambda pair: pair[0].take(positions, pair[1]), placed(chunks_of(stored), values)))
     return values

@@ -70,6 +70,7 @@ def run_snakemake() -> None:
     signal.signal(signal.SIGINT, signal.default_int_handler)
     threading.Thread(target=die_with_launcher, daemon=True).start()
     sys.argv = ["snakemake", *json.loads(arguments)]
+    gc.freeze()  # or leaving would search all those modules for garbage
     main(sys.argv[1:])
 
 

@@ -1,5 +1,6 @@
 """Runs an analysis from anywhere: plan it, hand it to Snakemake, and say how it ended."""
 
+import gc
 import os
 import signal
 import sys
@@ -33,6 +34,7 @@ def run(
             plan = session.plan
             closing = plan.work / plan.jobs[-1].output
             before = closing.stat().st_mtime_ns if plan.finished else None
+            gc.freeze()  # or leaving would search every module for garbage
             if options or not plan.finished:
                 execute(engine, plan, [*core_option(cores, options), *options])
             if plan.finished:

@@ -12,6 +12,7 @@ import yaml
 import icaneuro
 from icaneuro.analysis.order import SHOWN_FRACTION
 from icaneuro.config.model import Report
+from icaneuro.core.parallel import start
 from icaneuro.io.result import Result, Summary, Table
 from icaneuro.io.results import fingerprint
 from icaneuro.report import packing, plots, words
@@ -29,7 +30,9 @@ MARKUP_BYTES_PER_ROW = 500  # of a table that the template writes
 def render(result: Result, options: Report, lineage: Table | None = None) -> str:
     """One result as a page that needs no other file and no network."""
     summary, paragraph = result.summary, methods(result)
+    compiled = start(_compile_templates)
     data, notes = _data(result, options)
+    compiled()
     return _page(
         "report.html",
         name=PurePosixPath(result.name).name,
@@ -117,6 +120,11 @@ def _templates() -> jinja2.Environment:
         "inline": lambda path: source.get_source(templates, path)[0],
     }
     return templates
+
+
+def _compile_templates() -> None:
+    for name in _templates().list_templates(["html"]):
+        _templates().get_template(name)
 
 
 def _page(template: str, **context: Any) -> str:

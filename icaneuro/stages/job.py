@@ -12,7 +12,6 @@ from pathlib import Path
 
 from icaneuro.errors import IcaneuroError
 from icaneuro.stages.failures import FAILURE, SUCCESS, explain
-from icaneuro.stages.folders import Folders
 from icaneuro.stages.manifest import Manifest
 from icaneuro.stages.plan import STAGES, Job
 
@@ -45,6 +44,7 @@ def run_job(arguments: Path, cores: int) -> None:
     from pydantic import validate_call
 
     from icaneuro.core.parallel import using_cores
+    from icaneuro.stages.folders import Folders
 
     described = json.loads(arguments.read_bytes())
     job, work = Job(**described["job"]), arguments.parents[1]

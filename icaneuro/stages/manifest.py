@@ -6,13 +6,14 @@ outside the work folder, which the user may delete.
 
 import json
 import time
-import zlib
 from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple, Self
+
+from isal import isal_zlib
 
 from icaneuro.errors import InputError
 from icaneuro.io.files import atomic
@@ -27,7 +28,7 @@ def checksum(path: Path) -> int:
     value = 0
     with path.open("rb") as file:
         while chunk := file.read(CHUNK_BYTES):
-            value = zlib.crc32(chunk, value)
+            value = isal_zlib.crc32(chunk, value)
     return value
 
 
@@ -130,11 +131,11 @@ class Manifest:
 
     def install(self, job: Job, staged: Path) -> None:
         """Move the files under `staged` into the results, in place of the job's earlier ones."""
-        files = {
-            path.relative_to(staged).as_posix(): Stamp.of(path)
-            for path in sorted(staged.rglob("*"))
-            if path.is_file()
-        }
+        from icaneuro.core.parallel import spread  # Snakemake's own process needs no NumPy
+
+        paths = [path for path in sorted(staged.rglob("*")) if path.is_file()]
+        names = [path.relative_to(staged).as_posix() for path in paths]
+        files = dict(zip(names, spread(Stamp.of, paths), strict=True))
         earlier = self.receipt(job)
         blocked = [name for name in files if not self._is_free(name, earlier, staged / name)]
         if blocked:
