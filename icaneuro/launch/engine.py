@@ -63,7 +63,6 @@ def run_snakemake() -> None:
     from snakemake.cli import get_argument_parser, main
 
     get_argument_parser()  # it imports the plug-ins
-
     arguments = sys.stdin.readline()
     if not arguments:
         return

@@ -25,7 +25,6 @@ def finish(
     earlier: dict[str, Any],
 ) -> None:
     """`results` has the results of each run or group, and `earlier` an earlier provenance."""
-
     provenance = {
         "format_version": names.FORMAT_VERSION,
         "packages": packages,

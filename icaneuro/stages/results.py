@@ -42,7 +42,6 @@ def publish_group(
     stacked_runs: list[str],
     denoising: dict[str, str | None] | None,
 ) -> None:
-
     result = finished_result(decomposed, settings, projected)
     if denoising:  # for the report's methods paragraph
         made_by = result.summary.settings | {"denoise": denoising}
@@ -54,7 +53,6 @@ def publish_group(
 
 
 def finished_result(decomposed: Path, settings: Publishing, projected: list[Path]) -> Result:
-
     scores = [run for batch in projected for run in kept(batch)]
     result = to_result(kept(decomposed), settings.name, settings.threshold, scores)
     return annotate(result, settings.atlas, settings.csf_mask, settings.space)
@@ -62,7 +60,6 @@ def finished_result(decomposed: Path, settings: Publishing, projected: list[Path
 
 def report(folders: Folders, name: str, results: list[str], options: Report) -> None:
     """Report on a run or a group. With a list of orders it has a result for each."""
-
     loaded = [read_result(folders.output, result, ("z", "thresholded")) for result in results]
     fates = None
     if len(loaded) > 1:

@@ -1,4 +1,4 @@
-"""Local jobs are forked from a process that has made their imports, which outlast many a job."""
+"""Local jobs are forked from a process that has made their imports, to save each that time."""
 
 import atexit
 import os
@@ -47,15 +47,16 @@ class Server:
     def take_jobs(self, rules: Iterable[str]) -> None:
         """From now on, this process's jobs hand themselves over. `rules` are those to expect."""
         assert self.process.stdin
-        short = len(os.fsencode(tempfile.gettempdir())) <= LONGEST_FOLDER
-        # Only this user may enter the folder, and so ask for jobs.
-        folder = tempfile.mkdtemp(prefix="icaneuro-", dir=None if short else "/tmp")
-        os.environ[ADDRESS] = f"{folder}/jobs"
-        with self.listener:
-            self.listener.bind(os.environ[ADDRESS])
+        # Where no socket can be had, each job runs in its own process, as on a cluster.
+        with self.listener, suppress(OSError):
+            short = len(os.fsencode(tempfile.gettempdir())) <= LONGEST_FOLDER
+            # Only this user may enter the folder, and so ask for jobs.
+            folder = tempfile.mkdtemp(prefix="icaneuro-", dir=None if short else "/tmp")
+            self.listener.bind(f"{folder}/jobs")
             self.listener.listen(socket.SOMAXCONN)
-        os.write(self.process.stdin.fileno(), f"{' '.join(rules)}\n".encode())
-        atexit.register(self.stop)  # so that `time` counts the jobs
+            os.write(self.process.stdin.fileno(), f"{' '.join(rules)}\n".encode())
+            os.environ[ADDRESS] = self.listener.getsockname()
+            atexit.register(self.stop)  # so that `time` counts the jobs
 
     def stop(self) -> None:
         self.process.communicate()
