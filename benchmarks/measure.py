@@ -1,6 +1,7 @@
 """The time and memory of a whole process tree."""
 
 import os
+import signal
 import subprocess
 import time
 from contextlib import suppress
@@ -11,7 +12,7 @@ from tempfile import TemporaryFile
 import psutil
 
 BLAS_SETTINGS = ("OPENBLAS_", "OMP_", "MKL_", "VECLIB_")
-MEMORY_SHARE = 0.85  # of the machine's, past which a job is stopped
+MEMORY_SHARE = 0.75  # of the machine's, past which a job is stopped
 
 
 @dataclass(frozen=True)
@@ -51,6 +52,8 @@ def measure(command: list, patience: float = 3600, cores: int | None = None) -> 
             with suppress(psutil.TimeoutExpired):
                 process.wait(0.04)
         seconds = time.perf_counter() - start
+        if process.returncode == -signal.SIGKILL:  # the system ran out of memory first
+            return Cost(seconds, peak / 1e9, False)
         if process.returncode:
             log.seek(0)
             raise subprocess.SubprocessError(f"{command}:\n{log.read().decode()[-3000:]}")
