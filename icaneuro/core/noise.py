@@ -72,7 +72,7 @@ def fit_noise(data: Matrix, basis: Matrix, times: Vector) -> NoiseFit:
     waves = start(lambda: _waves(basis, times, _autocorrelation(rough, times)))
     signal = rough.span(rough.order)
     voxel_sd, total_power = _residual_sd(data, signal)
-    gram = gram_of(data, 1 / voxel_sd) / data.shape[1]
+    gram = _gram(data, voxel_sd)
 
     # The noise's covariance within the signal's time courses, and what is left outside them.
     shares = signal.T @ rough.waves
@@ -95,14 +95,12 @@ def _rough_fit(data: Matrix, basis: Matrix, times: Vector) -> Axes:
     sample = np.ascontiguousarray(data[:, :: -(-data.shape[1] // ROUGH_VOXELS)])
     voxel_sd, _ = _residual_sd(sample, basis[:, :0])
     waves = _waves(basis, times, TYPICAL_AUTOCORRELATION)
-    axes = _fit_spectrum(gram_of(sample, 1 / voxel_sd) / sample.shape[1], waves, sample.shape[1])
+    axes = _fit_spectrum(_gram(sample, voxel_sd), waves, sample.shape[1])
     if axes.eigenvalues.mean() > 2:
         # Most variance is signal, so that scaling made the noise uneven. Only clear axes are safe.
         clear = (axes.eigenvalues > CLEAR * axes.bulk.threshold()).sum()
         voxel_sd, _ = _residual_sd(sample, axes.span(int(clear)))
-        axes = _fit_spectrum(
-            gram_of(sample, 1 / voxel_sd) / sample.shape[1], waves, sample.shape[1], axes
-        )
+        axes = _fit_spectrum(_gram(sample, voxel_sd), waves, sample.shape[1], axes)
     return axes
 
 
@@ -121,6 +119,10 @@ def slow_sources(axes: Axes, voxels: int) -> int:
 
 def _root(variances: Vector) -> Vector:
     return np.sqrt(np.where(variances > 0, variances, 1))
+
+
+def _gram(data: Matrix, voxel_sd: Vector) -> Matrix:
+    return gram_of(data, 1 / voxel_sd) / data.shape[1]
 
 
 def _waves(basis: Matrix, times: Vector, coefficient: float) -> Matrix:

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from icaneuro.analysis.check import Study
+from icaneuro.analysis.labels import label_file
 from icaneuro.config.model import Config, Order
 from icaneuro.core.group import kept_axes
 from icaneuro.core.parallel import blocks
@@ -66,7 +67,6 @@ class Graph:
     def denoise(self, run: Run, subject: Subject, published: Job) -> Job | None:
         """Add denoising, and give the job that prepares the denoised run, if the group takes it."""
         from icaneuro.analysis.denoise import denoised_run
-        from icaneuro.analysis.labels import label_file
 
         labels, mode = self.config.denoise.labels, self.config.denoise.mode
         if isinstance(labels, Path):
