@@ -17,6 +17,9 @@ from icaneuro.core.reliability.agreement import Agreement, agreement
 from icaneuro.core.reliability.halves import start_halves
 from icaneuro.core.reliability.splits import Splits
 
+# Fourth moments of smooth noise decorrelate sooner than second ones, by 2^(3/2) in a volume.
+DISTINCT_PER_EFFECTIVE = 3
+
 
 @dataclass(frozen=True)
 class Components:
@@ -52,9 +55,9 @@ def find_components(
 
     `variance_of` takes the unmixing matrix and the maps, and gives what they are sorted by.
     """
-    order, restarts = len(scores), replace(restarts, effective_samples=effective_voxels)
-    halves = start_halves(splits, method, effective_voxels)
-    white = whiten(scores, order)
+    method = replace(method, distinct_samples=DISTINCT_PER_EFFECTIVE * effective_voxels)
+    halves = start_halves(splits, method)
+    white = whiten(scores, len(scores))
     found, unmixing = consensus(white.scores, method, restarts), white.unmixing
     del white
     # Unmixing the scores as they are puts back the means that ICA took out.

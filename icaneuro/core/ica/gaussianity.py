@@ -9,6 +9,7 @@ FWHM_PER_SD = np.sqrt(8 * np.log(2))
 # Mean and SD of log cosh of a standard normal, the SD after standardising the sample.
 GAUSSIAN_LOGCOSH = 0.3745672
 GAUSSIAN_LOGCOSH_SD = 0.0795
+PEAKEDNESS_SD = 0.3535  # the same SD of tanh'(y) - y tanh(y), whose mean is 0
 # Standard errors that a given projection of Gaussian data almost never reaches.
 CHANCE_ERRORS = 3.5
 
@@ -42,13 +43,20 @@ def identifiable(sources: Matrix, samples: float | None = None) -> Flags:
     `samples` is the number of independent samples, where neighbours are alike.
     """
     errors = np.array(spread(_departure, sources))
-    errors *= np.sqrt(samples or sources.shape[1])
+    gaussian = within_chance(errors * np.sqrt(samples or sources.shape[1]))
+    return ~gaussian if gaussian.sum() > 1 else np.ones(len(sources), bool)
+
+
+def within_chance(errors: Vector) -> Flags:
+    """Which sources depart from a Gaussian by no more standard errors than ICA finds in noise."""
     # ICA searches for non-Gaussian directions, and finds more by chance the more room it has.
     # So the room is the Gaussian-looking sources themselves, shrunk until it is consistent.
-    gaussian = np.ones(len(sources), bool)
-    for _ in sources:
-        gaussian = errors < CHANCE_ERRORS + np.sqrt(2 * max(gaussian.sum() - 1, 0))
-    return ~gaussian if gaussian.sum() > 1 else np.ones(len(sources), bool)
+    room = len(errors)
+    while True:
+        gaussian = errors < CHANCE_ERRORS + np.sqrt(2 * max(room - 1, 0))
+        if gaussian.sum() == room:
+            return gaussian
+        room = int(gaussian.sum())
 
 
 def _departure(source: Vector) -> float:

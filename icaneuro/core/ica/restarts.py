@@ -15,7 +15,7 @@ from icaneuro.errors import ConvergenceError
 
 STACKED_ROWS = 128
 MOST_STACKED = 3  # small stacks keep more cores busy
-SAMPLES_PER_EFFECTIVE, SAMPLES_PER_COMPONENT, LEAST_SAMPLES = 3, 800, 25_000
+SAMPLES_PER_COMPONENT, LEAST_SAMPLES, AMPLE_SAMPLES = 800, 25_000, 40_000
 BOOTSTRAP_BLOCKS = 200
 ROUND = 10  # restarts between looks at whether the clusters have settled
 MOST_AUTOMATIC = 100
@@ -28,7 +28,6 @@ class Restarts:
     count: int | None = 30  # None stops once the clusters have settled
     seed: int = 0
     resampling: str = "starts"  # or bootstrap, or both
-    effective_samples: float | None = None  # independent ones, if neighbours are alike
 
 
 @dataclass(frozen=True)
@@ -43,7 +42,7 @@ def consensus(scores: Matrix, method: Method, restarts: Restarts) -> Consensus:
     """Restart ICA on whitened (components, samples) scores, and cluster what converged."""
     require_clusterable(restarts.count or ROUND, len(scores))
     scores = np.asfortranarray(scores)  # the layout that sweeps read, made once for all
-    step = thinning(len(scores), scores.shape[1], restarts.effective_samples)
+    step = thinning(len(scores), scores.shape[1], method)
     sample = rewhitened(scores.T[::step])[0].T if step > 1 else scores
     if restarts.count is None:
         solutions = _until_settled(sample, method, restarts)
@@ -67,14 +66,10 @@ def consensus(scores: Matrix, method: Method, restarts: Restarts) -> Consensus:
     return Consensus(unmixing, clustering, estimates, len(solutions.converged))
 
 
-def thinning(order: int, samples: int, effective_samples: float | None) -> int:
+def thinning(order: int, samples: int, method: Method) -> int:
     """Finely sampled smooth data repeat themselves, so ICA can take one sample in this many."""
-    enough = max(
-        SAMPLES_PER_EFFECTIVE * (effective_samples or samples),
-        SAMPLES_PER_COMPONENT * order,
-        LEAST_SAMPLES,
-    )
-    return max(int(samples // enough), 1)
+    for_order = np.clip(SAMPLES_PER_COMPONENT * order, LEAST_SAMPLES, AMPLE_SAMPLES)
+    return max(int(samples // max(method.distinct_samples or samples, for_order)), 1)
 
 
 def _restart(scores: Matrix, method: Method, restarts: Restarts, numbers: Indices) -> Solutions:

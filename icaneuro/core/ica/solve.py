@@ -9,6 +9,7 @@ from numpy.random import Generator
 from icaneuro.core.arrays import Flags, Matrix, nearest_orthogonal
 from icaneuro.core.ica import fastica
 from icaneuro.core.ica.infomax import infomax
+from icaneuro.core.ica.sparing import sparing
 from icaneuro.core.ica.sweep import NONLINEARITIES, Moments, Solver, sweep
 
 COARSE_FRACTIONS = (16, 4)
@@ -27,13 +28,21 @@ class Method:
     deflation: bool = False  # FastICA only
     tolerance: float = 1e-4
     max_iterations: int = 1000
+    # Of a scan, whose neighbouring voxels are alike: how many tell of a map's shape independently.
+    distinct_samples: float | None = None
 
-    def solver(self, start: Matrix) -> Solver:
+    def solver(self, start: Matrix, samples: int) -> Solver:
         limits = (self.tolerance, self.max_iterations)
         if self.algorithm == "fastica":
             return (fastica.deflation if self.deflation else fastica.symmetric)(start, *limits)
-        extended = self.algorithm == "extended-infomax"
-        return infomax(start, *limits, orthogonal=self.orthogonal, extended=extended)
+
+        def solver_from(rows: Matrix) -> Solver:
+            extended = self.algorithm == "extended-infomax"
+            return infomax(rows, *limits, orthogonal=self.orthogonal, extended=extended)
+
+        if self.orthogonal and self.distinct_samples:
+            return sparing(solver_from, start, min(samples, self.distinct_samples))
+        return solver_from(start)
 
 
 @dataclass(frozen=True)
@@ -95,7 +104,7 @@ def _coarse(samples: Matrix, starts: Matrix, method: Method, rng: Generator) -> 
 def _side_by_side(samples: Matrix, starts: Matrix, method: Method) -> Solutions:
     """Run a solver from each start, stacking their rows into one product per sweep."""
     nonlinearity = NONLINEARITIES[method.contrast if method.algorithm == "fastica" else "logcosh"]
-    solvers = [method.solver(start) for start in starts]
+    solvers = [method.solver(start, len(samples)) for start in starts]
     solutions = Solutions(np.empty(starts.shape), np.zeros(len(starts), bool))
     waiting = {index: next(solver) for index, solver in enumerate(solvers)}
     while waiting:

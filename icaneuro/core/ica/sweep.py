@@ -9,8 +9,9 @@ import numpy as np
 from icaneuro.core.arrays import Matrix, Vector
 from icaneuro.core.parallel import blocks, spread
 
-# A block of projections this large stays in a core's cache between the two products.
-BLOCK_VALUES = 160 * 1024
+# A block of projections this large stays in the cache between the two products. With smaller
+# ones, threads wait for each other more.
+BLOCK_VALUES = 640 * 1024
 PART_SAMPLES = 28_000  # enough work to be worth a thread
 
 
@@ -30,8 +31,9 @@ Nonlinearity = Callable[[Matrix], Vector]
 
 
 def _logcosh(y: Matrix) -> Vector:
-    np.tanh(y, out=y)
-    return y.shape[1] - np.vecdot(y, y)
+    from icaneuro.core.ica.tanh import tanh_in_place
+
+    return tanh_in_place(y)
 
 
 def _exp(y: Matrix) -> Vector:
@@ -70,11 +72,11 @@ def sweep(samples: Matrix, rows: Matrix, nonlinearity: Nonlinearity) -> Moments:
 
     def sums(part: slice) -> tuple[Matrix, Vector]:
         own = samples[part]
-        buffer = np.empty((len(rows), min(step, len(own))), samples.dtype)
+        buffer = np.empty(len(rows) * min(step, len(own)), samples.dtype)
         g_x, slope = np.zeros(rows.shape), np.zeros(len(rows))
         for start in range(0, len(own), step):
             block = own[start : start + step]
-            y = np.matmul(rows, block.T, out=buffer[:, : len(block)])
+            y = np.matmul(rows, block.T, out=buffer[: len(rows) * len(block)].reshape(len(rows), len(block)))
             slope += nonlinearity(y)
             g_x += y @ block
         return g_x, slope

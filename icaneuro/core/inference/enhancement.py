@@ -1,25 +1,17 @@
 """TFCE and cluster mass of both tails, from one pass over the voxels in order of height.
 
-This is the only module that needs Numba. `neighbours` is a table from `neighbour_table`.
+`neighbours` is a table from `neighbour_table`.
 """
 
 from collections.abc import Callable
-from typing import Any
 
-import numba
 import numpy as np
 
 from icaneuro.core.arrays import Matrix, Vector
+from icaneuro.core.compiled import compiled
 
 STEPS_PER_UNIT = 64  # TFCE rounds |t| down to these, so that counting sorts the voxels
 HIGHEST_T = 1000
-
-
-def _compiled(function: Callable[..., Any]) -> Any:
-    try:
-        return numba.njit(nogil=True, cache=True)(function)
-    except RuntimeError:  # neither the package nor the user's cache can be written
-        return numba.njit(nogil=True)(function)
 
 
 def tfce(neighbours: Matrix, extent_power: float) -> Callable[[Vector], Vector]:
@@ -33,7 +25,7 @@ def cluster_mass(neighbours: Matrix, threshold: float) -> Callable[[Vector], Vec
     return lambda t: _cluster_mass(t.astype(np.float32, copy=False), neighbours, float(threshold))
 
 
-@_compiled
+@compiled
 def _tfce(t: Vector, neighbours: Matrix, weights: Vector) -> Vector:
     levels = (np.minimum(np.abs(t), HIGHEST_T) * STEPS_PER_UNIT).astype(np.uint32)
     order = _descending(levels)
@@ -49,7 +41,7 @@ def _tfce(t: Vector, neighbours: Matrix, weights: Vector) -> Vector:
     return scores
 
 
-@_compiled
+@compiled
 def _cluster_mass(t: Vector, neighbours: Matrix, threshold: float) -> Vector:
     order = np.flatnonzero(np.abs(t) > threshold).astype(np.uint32)
     parents = _merge_tree(order, t, neighbours)[0]
@@ -64,7 +56,7 @@ def _cluster_mass(t: Vector, neighbours: Matrix, threshold: float) -> Vector:
     return scores
 
 
-@_compiled
+@compiled
 def _descending(levels: Vector) -> Vector:
     """The voxels above level 0, highest first."""
     ends = np.zeros(levels.max() + 2, np.uint32)
@@ -79,7 +71,7 @@ def _descending(levels: Vector) -> Vector:
     return order[:above]
 
 
-@_compiled
+@compiled
 def _merge_tree(order: Vector, t: Vector, neighbours: Matrix) -> tuple[Vector, Vector]:
     """Add voxels in `order`, each joining the clusters of its sign that it touches.
 

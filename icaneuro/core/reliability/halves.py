@@ -38,12 +38,10 @@ def standardised(filters: Matrix, covariance: Matrix) -> Matrix:
     return filters / np.sqrt(np.where(variances > 0, variances, np.inf))[:, None]
 
 
-def start_halves(
-    splits: Splits, method: Method, effective_voxels: float
-) -> list[Callable[[], list[Half]]]:
+def start_halves(splits: Splits, method: Method) -> list[Callable[[], list[Half]]]:
     """Begin on each split. Call what this gives for its two halves."""
     order, voxels = len(splits.whole), splits.data.shape[1]
-    step = thinning(order, voxels, effective_voxels)
+    step = thinning(order, voxels, method)
     sample, voxel_sd = np.ascontiguousarray(splits.data[:, ::step]), splits.voxel_sd[::step]
     steps = np.clip(STEP_SAMPLES // len(voxel_sd), LEAST_STEPS, MOST_STEPS)
     brief = replace(method, max_iterations=min(int(steps), method.max_iterations))
