@@ -152,7 +152,7 @@ def removed(data):
     for variability, gain in ((0.3, 1), (0.7, 1), (0.7, 3)):
         peaks = {name: gain * SIZE[name] for name in ("strongest", "weakest")}
         runs = study(REPORTING, 20, variability=variability, **SIZE | peaks)
-        ready = prepared([*map(without, runs, range(SOURCES)), *runs[SOURCES:]])
+        ready = prepared([*map(without, runs, range(SOURCES), strict=False), *runs[SOURCES:]])
         found, _, _, own = analysed(ready, SOURCES)
         order = match(np.mean([truth(run, found) for run in runs], axis=0), found.z).second
         reliable = np.array([x.metrics["verdict"][order] == "reliable" for x in own])

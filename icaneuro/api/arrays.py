@@ -80,7 +80,8 @@ def ica(
 def _check(method: Method, for_fastica: bool, restarts: int | str, seed: int) -> None:
     several = {} if restarts == 1 else {"restarts": restarts}
     try:
-        Ica.model_validate({**vars(method), **several, "seed": seed})
+        settings = {name: x for name, x in vars(method).items() if name in Ica.model_fields}
+        Ica.model_validate({**settings, **several, "seed": seed})
     except ValidationError as error:
         last = error.errors()[-1]
         raise InputError(f"{last['loc'][0]} is {last['input']!r}. {last['msg']}.") from None

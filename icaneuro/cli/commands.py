@@ -75,7 +75,7 @@ def compare(arguments: Namespace) -> None:
 
 
 def denoise(arguments: Namespace) -> None:
-    def plan(cores: int) -> "Study":
+    def plan(cores: int) -> Study:
         from icaneuro.runner.planning import plan_denoising
 
         return plan_denoising(arguments.results, settings(arguments), cores)
@@ -84,7 +84,7 @@ def denoise(arguments: Namespace) -> None:
 
 
 def stats(arguments: Namespace) -> None:
-    def plan(cores: int) -> "Study":
+    def plan(cores: int) -> Study:
         from icaneuro.runner.planning import plan_statistics
 
         return plan_statistics(arguments.results, settings(arguments), is_local(arguments))
@@ -102,7 +102,7 @@ def bids_app(arguments: Namespace) -> None:
 
 
 def analyse(arguments: Namespace, fixed: dict[str, Any], shared: bool = False) -> None:
-    def plan(cores: int) -> "Study":
+    def plan(cores: int) -> Study:
         from icaneuro.config.resolved import read_config
         from icaneuro.runner.planning import plan_analysis
         from icaneuro.runner.simulated import simulate_inputs
@@ -115,7 +115,7 @@ def analyse(arguments: Namespace, fixed: dict[str, Any], shared: bool = False) -
 
 
 def start_workflow(
-    arguments: Namespace, plan: Callable[[int], "Study"], shared: bool = False
+    arguments: Namespace, plan: Callable[[int], Study], shared: bool = False
 ) -> None:
     options = arguments.snakemake
     if profile := arguments.profile:

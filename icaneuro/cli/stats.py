@@ -40,7 +40,7 @@ def add_stats_options(parser: ArgumentParser, add_setting: Callable[..., None]) 
         add_setting(parser, f"stats.{name}", f"--{name.replace('_', '-')}", **how)
 
 
-def describe_plan(plan: "Plan") -> str:
+def describe_plan(plan: Plan) -> str:
     from icaneuro.report import stats_words as said
 
     numbers = listing(plan.components + 1, 30)
@@ -55,7 +55,7 @@ def describe_plan(plan: "Plan") -> str:
     return "\n".join(lines)
 
 
-def describe_findings(results: Path, plan: "Plan") -> str:
+def describe_findings(results: Path, plan: Plan) -> str:
     from icaneuro.io.statistics import PAGE, SUMMARY
     from icaneuro.model.record import Notice
     from icaneuro.report.stats_words import headline

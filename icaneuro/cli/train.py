@@ -56,7 +56,7 @@ def train(arguments: Namespace) -> None:
     print(f"Wrote {arguments.out}. To use it: icaneuro run ... --set classifier={arguments.out}")
 
 
-def describe_training(training: "Training") -> str:
+def describe_training(training: Training) -> str:
     from sklearn.metrics import roc_auc_score
 
     from icaneuro.cli.printing import aligned

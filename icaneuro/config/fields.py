@@ -27,7 +27,7 @@ class Alternative:
 
     kind: Any  # a type, list, or Literal
     word: str = ""  # of a Literal
-    items: tuple["Alternative", ...] = ()  # of a list
+    items: tuple[Alternative, ...] = ()  # of a list
     limits: tuple[Any, ...] = ()
 
 

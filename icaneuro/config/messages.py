@@ -4,12 +4,9 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from difflib import get_close_matches
-from typing import TypeVar
 
 from icaneuro.errors import InputError
 
-Item = TypeVar("Item")
-Answer = TypeVar("Answer")
 MOST_FILES = 10  # named in one message
 
 

@@ -29,7 +29,7 @@ def parse_yaml(text: str, origin: str) -> Any:
             "indent a section's keys by two spaces, and put a value that starts with * { [ or "
             "holds ? or ': ' in single quotes."
         ) from None
-    except (yaml.YAMLError, RecursionError, ValueError, OverflowError):
+    except yaml.YAMLError, RecursionError, ValueError, OverflowError:
         raise InputError(
             f"{origin}: not YAML text. Start from the file of icaneuro init."
         ) from None

@@ -6,12 +6,8 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from contextvars import ContextVar
 from functools import partial
-from typing import TypeVar
 
 from threadpoolctl import threadpool_limits
-
-Item = TypeVar("Item")
-Answer = TypeVar("Answer")
 
 BLOCK_VOXELS = 4096
 STREAM_AHEAD = 6  # one core reads or writes the stream, and cannot feed more than this
@@ -36,7 +32,7 @@ def using_cores(cores: int) -> Iterator[None]:
             _pool.reset(token)
 
 
-def spread(work: Callable[[Item], Answer], items: Iterable[Item]) -> list[Answer]:
+def spread[Item, Answer](work: Callable[[Item], Answer], items: Iterable[Item]) -> list[Answer]:
     """`work` on each item, in the items' order."""
     items, pool = list(items), _pool.get()
     if pool is None or len(items) == 1:
@@ -44,13 +40,13 @@ def spread(work: Callable[[Item], Answer], items: Iterable[Item]) -> list[Answer
     return list(pool.map(work, items))
 
 
-def start(work: Callable[[], Answer]) -> Callable[[], Answer]:
+def start[Answer](work: Callable[[], Answer]) -> Callable[[], Answer]:
     """Begin `work` on another core. Call what this gives, once, for the answer."""
     pool = _pool.get()
     return work if pool is None else pool.submit(work).result
 
 
-def stream(work: Callable[[Item], Answer], items: Iterable[Item]) -> Iterator[Answer]:
+def stream[Item, Answer](work: Callable[[Item], Answer], items: Iterable[Item]) -> Iterator[Answer]:
     """`work` on each item, in order, only a few items ahead of whoever takes the answers."""
     begun: deque[Callable[[], Answer]] = deque()
     for item in items:

@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
+from itertools import takewhile
 from pathlib import Path
 
 from icaneuro.errors import InputError
@@ -57,7 +58,8 @@ def template(path: Path) -> str:
 
 
 def shared_start(names: list[str]) -> str:
-    return os.path.commonprefix(names)  # noqa: RUF071 (these are names, not paths)
+    columns = takewhile(lambda letters: len(set(letters)) == 1, zip(*names, strict=False))
+    return "".join(letters[0] for letters in columns)
 
 
 def entities(name: str) -> dict[str, str]:

@@ -102,7 +102,7 @@ def check_motion_file(path: Path, volumes: int) -> None:
         )
 
 
-def _motion(table: "_Table") -> tuple[Matrix | None, Vector | None, str]:
+def _motion(table: _Table) -> tuple[Matrix | None, Vector | None, str]:
     """The parameters, the framewise displacement, and a remark if the unit was not as stated."""
     stated = np.column_stack(list(map(table.values, MOTION))) if table.has(*MOTION) else None
     if "framewise_displacement" in table.columns:

@@ -28,7 +28,7 @@ class Chunk:
     def __len__(self) -> int:
         return len(self.raw)
 
-    def rows(self, chosen: Flags) -> "Chunk":
+    def rows(self, chosen: Flags) -> Chunk:
         if chosen.all():
             return self
         slope = self.slope[chosen] if np.ndim(self.slope) else self.slope

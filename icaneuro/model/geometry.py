@@ -59,7 +59,7 @@ class Grid:
         voxels = np.column_stack(np.unravel_index(locations, self.ras_shape, order="F"))
         return nib.affines.apply_affine(self.ras_affine, voxels)
 
-    def distance_mm(self, other: "Grid") -> float:
+    def distance_mm(self, other: Grid) -> float:
         """How far apart the two grids put the same corner, at most."""
         corners = np.indices((2, 2, 2)).reshape(3, -1).T * self.ras_shape
         gaps = nib.affines.apply_affine(self.ras_affine - other.ras_affine, corners)
@@ -178,7 +178,7 @@ class Space:
     locations: Indices  # sorted
 
     @classmethod
-    def whole(cls, geometry: Geometry) -> "Space":
+    def whole(cls, geometry: Geometry) -> Space:
         return cls(geometry, np.arange(geometry.size))
 
     @property

@@ -24,7 +24,7 @@ class RunScores:
     metrics: Table = field(default_factory=dict)  # of its individual maps
     preview: Matrix | None = None  # (components, sites) of them, in 127ths of their peaks
 
-    def detached(self) -> "RunScores":
+    def detached(self) -> RunScores:
         """A copy in memory. Arrays that are mapped from files each keep one open."""
         return deepcopy(self)
 

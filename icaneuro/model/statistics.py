@@ -67,7 +67,7 @@ class Term:
     def is_mean(self) -> bool:
         return not self.tested
 
-    def noting(self, *notices: Notice) -> "Term":
+    def noting(self, *notices: Notice) -> Term:
         about = self.about.model_copy(update={"notices": [*self.about.notices, *notices]})
         return replace(self, about=about)
 

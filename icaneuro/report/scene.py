@@ -100,7 +100,7 @@ def _crop(grid: Grid, inside: Matrix) -> tuple[Grid, tuple[slice, ...]]:
     start = np.maximum(voxels.min(axis=0) - margin, 0)
     stop = np.minimum(voxels.max(axis=0) + margin + 1, grid.ras_shape)
     box = Grid(tuple((stop - start).tolist()), grid.ras_affine @ from_matvec(np.eye(3), start))
-    return box, tuple(map(slice, start, stop))
+    return box, tuple(map(slice, start, stop, strict=False))
 
 
 def _anatomy(path: Path, box: Grid) -> Matrix:

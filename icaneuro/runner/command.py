@@ -22,8 +22,8 @@ LAST_LINES = 12
 
 
 def run_workflow(
-    plan: Callable[[int], "Study"], cores: int | None, options: Sequence[str], shared: bool = False
-) -> "Study | None":
+    plan: Callable[[int], Study], cores: int | None, options: Sequence[str], shared: bool = False
+) -> Study | None:
     """Give the study, unless `options`, which go to Snakemake, ask for no work.
 
     With `shared`, other commands may work on other runs in the folder at the same time.

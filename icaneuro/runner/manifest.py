@@ -89,7 +89,7 @@ class Manifest:
         """An empty one, if there is none that can be read."""
         try:
             fields = json.loads(self._path(name).read_bytes())
-        except (FileNotFoundError, NotADirectoryError, ValueError):
+        except FileNotFoundError, NotADirectoryError, ValueError:
             return Receipt(name)
         fields["files"] = {file: Stamp(*stamp) for file, stamp in fields["files"].items()}
         return Receipt(**fields | {"name": name})

@@ -141,7 +141,7 @@ def read_state(folder: Path, name: str, arrays: tuple[str, ...] = BASIS) -> str:
     try:
         with ZipFile(Names(folder, name).arrays) as stored:
             return digest([x.CRC for x in stored.infolist() if x.filename.startswith(arrays)])
-    except (FileNotFoundError, BadZipFile):
+    except FileNotFoundError, BadZipFile:
         return ""
 
 
@@ -153,6 +153,6 @@ def read_provenance(folder: Path) -> dict[str, Any]:
 def _read_json(path: Path) -> dict[str, Any]:
     try:
         contents = json.loads(path.read_bytes())
-    except (FileNotFoundError, NotADirectoryError, ValueError):
+    except FileNotFoundError, NotADirectoryError, ValueError:
         return {}
     return contents if isinstance(contents, dict) else {}

@@ -98,10 +98,10 @@ class Study(Record):
         order = self.tested.removeprefix(GROUP)
         return {run_id((x.test or [x.model])[0].replace("/", " ") + order): x for x in each}
 
-    def changed(self, **fields: Any) -> "Study":
+    def changed(self, **fields: Any) -> Study:
         return Study(**dict(self) | fields)
 
-    def with_states(self) -> "Study":
+    def with_states(self) -> Study:
         named = self.config.model_copy(update={"inputs": []})
         files = [path for run in self.runs for path in run.sources]
         files += [

@@ -49,7 +49,7 @@ class Workers:
     def room(self, cores: float, memory: float) -> Iterator[None]:
         """Wait until these fractions of the machine are free.
 
-        Snakemake knows no memory limit unless it is given one, and 9.15 starts too many jobs.
+        Snakemake knows no memory limit unless it is given one.
         """
 
         def fits() -> bool:

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 
@@ -20,8 +20,6 @@ MEJIA = (
     "targeted and reliable estimation of subject-level brain networks using big data population "
     "priors. Journal of the American Statistical Association 115:1151-1177."
 )
-
-AnyResult = TypeVar("AnyResult", bound=Result)
 
 
 def to_result(
@@ -42,7 +40,7 @@ def to_result(
     return GroupResult(**fields)
 
 
-def thresholded(result: AnyResult, threshold: str | float) -> AnyResult:
+def thresholded[AnyResult: Result](result: AnyResult, threshold: str | float) -> AnyResult:
     """The same result at another threshold."""
     return replace(result, **_thresholds(result.z, result.summary, threshold))
 

@@ -51,7 +51,7 @@ class Accuracy:
     signal_kept: float
 
     @classmethod
-    def of(cls, p: Vector, noise: Flags) -> "Accuracy":
+    def of(cls, p: Vector, noise: Flags) -> Accuracy:
         right = (p >= NOISE_FROM) == noise
         return cls(*(x.mean() if len(x) else np.nan for x in (right, right[noise], right[~noise])))
 

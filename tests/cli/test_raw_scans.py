@@ -64,7 +64,9 @@ def test_a_raw_scan_is_realigned_placed_named_and_denoised(icaneuro, tmp_path):
 
     np.testing.assert_allclose(table("motion_timeseries")[MOTION], PLANTED, atol=0.1)
     visual = table("ICA_metrics").set_index("network").loc["Medial visual"]
-    assert np.linalg.norm(visual[["peak_mni_x", "peak_mni_y", "peak_mni_z"]] - VISUAL[0]) < 8
+    assert (
+        np.linalg.norm(visual[["peak_mni_x", "peak_mni_y", "peak_mni_z"]] - np.array(VISUAL[0])) < 8
+    )
     report = (tmp_path / "out" / "report.html").read_text(encoding="utf-8")
     for words in ('id="registration"', "head motion was corrected", "Smith SM"):
         assert words in report

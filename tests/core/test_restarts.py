@@ -87,7 +87,8 @@ def test_no_converged_restart_is_an_error(white):
 
 def test_restarts_on_thinned_samples_end_in_the_solution_of_all_samples(sources):
     white = whiten(np.repeat(sources[:4], 8, axis=1).astype(np.float32), 4).scores
-    plain, thinned = (consensus(white, Method(), Restarts(4, 0, "starts", n)) for n in (None, 8000))
+    methods = Method(), Method(distinct_samples=24_000)
+    plain, thinned = (consensus(white, method, Restarts(4)) for method in methods)
     assert np.abs(match(plain.unmixing @ white, thinned.unmixing @ white).r).min() > 0.99999
 
 

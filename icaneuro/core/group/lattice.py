@@ -22,7 +22,7 @@ class Lattice:
     step_mm: Vector
 
     @classmethod
-    def around(cls, indices: Matrix, step_mm: Vector) -> "Lattice":
+    def around(cls, indices: Matrix, step_mm: Vector) -> Lattice:
         """`indices` are (3, voxels)."""
         indices = indices - indices.min(axis=1, keepdims=True)
         shape = tuple(int(length) for length in indices.max(axis=1) + 1)

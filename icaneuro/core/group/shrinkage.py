@@ -81,7 +81,7 @@ def pooled(excess: Matrix, templates: Matrix, lattice: Lattice | None) -> Matrix
         rows = excess.reshape(-1, excess.shape[2])
         means = lattice.local_mean(rows, _sd_mm(POOLING_SD_MM, lattice))
     else:
-        means = np.array(list(map(_mean_by_level, excess[0], templates)), np.float32)
+        means = np.array(list(map(_mean_by_level, excess[0], templates, strict=False)), np.float32)
     return means.reshape(excess.shape).clip(0)
 
 

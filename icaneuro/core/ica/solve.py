@@ -51,7 +51,7 @@ class Solutions:
     converged: Flags  # (starts,)
 
     @classmethod
-    def join(cls, parts: Sequence["Solutions"]) -> "Solutions":
+    def join(cls, parts: Sequence[Solutions]) -> Solutions:
         return cls(
             np.concatenate([part.unmixing for part in parts]),
             np.concatenate([part.converged for part in parts]),

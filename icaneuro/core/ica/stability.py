@@ -19,7 +19,7 @@ class Clustering:
     similarity: Matrix  # (clusters, clusters) mean |r| between the estimates of two clusters
     centres: Matrix  # (clusters, dimensions) the mean estimate, with length 1
 
-    def reordered(self, order: Indices) -> "Clustering":
+    def reordered(self, order: Indices) -> Clustering:
         return Clustering(
             np.argsort(order)[self.labels],
             self.sizes[order],

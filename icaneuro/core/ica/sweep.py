@@ -76,7 +76,8 @@ def sweep(samples: Matrix, rows: Matrix, nonlinearity: Nonlinearity) -> Moments:
         g_x, slope = np.zeros(rows.shape), np.zeros(len(rows))
         for start in range(0, len(own), step):
             block = own[start : start + step]
-            y = np.matmul(rows, block.T, out=buffer[: len(rows) * len(block)].reshape(len(rows), len(block)))
+            y = buffer[: len(rows) * len(block)].reshape(len(rows), len(block))
+            np.matmul(rows, block.T, out=y)
             slope += nonlinearity(y)
             g_x += y @ block
         return g_x, slope

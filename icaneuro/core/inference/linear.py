@@ -45,8 +45,8 @@ class Model:
             return self.averaging
         from scipy import linalg, sparse
 
-        contrasts = [linalg.helmert(count) for count in np.bincount(self.subjects)]
-        return sparse.csr_array(sparse.block_diag(contrasts)) @ self.averaging
+        contrasts = [sparse.coo_array(linalg.helmert(n)) for n in np.bincount(self.subjects)]
+        return sparse.block_diag(contrasts, "csr") @ self.averaging
 
     @cached_property
     def row_subjects(self) -> Indices:
@@ -81,7 +81,7 @@ class Model:
     def degrees_of_freedom(self) -> int:
         return len(self.basis) - self.basis.shape[1]
 
-    def permuting(self) -> "Model":
+    def permuting(self) -> Model:
         assert not self.within
         return replace(self, flips=False)
 

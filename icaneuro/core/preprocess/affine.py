@@ -63,7 +63,7 @@ class Level:
     @classmethod
     def of(
         cls, tissues: Matrix, tissue_affine: Matrix, scan: Matrix, affine: Matrix, step: int
-    ) -> "Level":
+    ) -> Level:
         """`tissues` are grey matter, white matter and brain, and are used every `step` voxels."""
         fwhm_mm = 1.25 * step * float(tissue_affine[0, 0])
         grey, white, brain = (

@@ -40,7 +40,7 @@ class Reference:
     in_head: Flags  # (points,)
 
     @classmethod
-    def of(cls, volume: Matrix, affine: Matrix, points: int = POINTS) -> "Reference | None":
+    def of(cls, volume: Matrix, affine: Matrix, points: int = POINTS) -> Reference | None:
         """None if the volume has no contrast, or is no image of intensities."""
         if not (np.ptp(volume) > 0 and volume.mean() > np.abs(volume).mean() / 2):
             return None

@@ -62,7 +62,7 @@ class Screening:
     clear_level: float = np.inf  # a voxel this bright never comes near zero by itself
 
     @classmethod
-    def none(cls, volumes: int) -> "Screening":
+    def none(cls, volumes: int) -> Screening:
         return cls({}, np.zeros(volumes))
 
     @cached_property

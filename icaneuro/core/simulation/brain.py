@@ -35,7 +35,7 @@ class Brain:
     mm: Matrix  # (voxels, 3)
 
     @classmethod
-    def at(cls, voxel_mm: float) -> "Brain":
+    def at(cls, voxel_mm: float) -> Brain:
         shape = (EXTENT_MM // voxel_mm).astype(int) + 1
         mm = np.moveaxis(np.indices(shape), 0, -1) * voxel_mm + CORNER_MM
         mask = np.min([_radius(mm, part) for part in (CEREBRUM, *LOWER_LOBES)], axis=0) < 1
