@@ -42,11 +42,15 @@ def paired_r(first, second):
     return np.vecdot(unit_rows(centre(first)), unit_rows(centre(second)))
 
 
+def regressed_maps(ready, found, method="dual-regression"):
+    return np.array([regress_run(run, found, method).maps(run) for run in ready])
+
+
 def analysed(ready, order):
     """The group's decomposition and prior, and each run's dual regression and individual maps."""
     found = decompose_group(pool(ready, 0.8), order, Ica(restarts=4))
     regressed = [regress_run(run, found, "dual-regression") for run in ready]
-    prior = learn_prior(regressed, found, Atlas())
+    prior = learn_prior(ready, regressed, found, Atlas())
     pairs = zip(ready, regressed, strict=True)
     return found, prior, regressed, [individual_maps(*pair, prior, "mixture") for pair in pairs]
 
@@ -65,13 +69,13 @@ def truths(runs, found):
 
 
 def _compared(ready, order, targets_of):
-    found, prior, regressed, own = analysed(ready, order)
+    found, prior, _, own = analysed(ready, order)
     targets = targets_of(found)
     estimates = {
         "Group's map": [found.maps] * len(ready),
         "Runs' mean": [prior.mean] * len(ready),
-        "Dual regression": [x.maps for x in regressed],
-        "GIG-ICA": [regress_run(run, found, "gig-ica").maps for run in ready],
+        "Dual regression": regressed_maps(ready, found),
+        "GIG-ICA": regressed_maps(ready, found, "gig-ica"),
         "Individual": [x.maps for x in own],
     }
     row = {name: paired_r(np.array(maps), targets).mean() for name, maps in estimates.items()}
@@ -116,7 +120,7 @@ def unseen_half(data):
     first, second = ([half(path, x) for path in paths] for x in (slice(74), slice(74, None)))
 
     def unseen(found):
-        return np.array([regress_run(run, found, "dual-regression").maps for run in second])
+        return regressed_maps(second, found)
 
     for order in (10, 20):
         yield {"Order": order} | _compared(first, order, unseen)
@@ -208,10 +212,10 @@ def time(data):
     with tempfile.TemporaryDirectory() as temporary:
         start = process_time()
         for run, own in zip(ready, regressed, strict=True):
-            map_noise(own.regressed, lattice_of(own.shared))
+            map_noise(own.regressed(run), lattice_of(own.shared))
             write_individual(Path(temporary), "run", individual_maps(run, own, prior, "mixture"))
         middle = process_time()
-        learn_prior(regressed, found, Atlas())
+        learn_prior(ready, regressed, found, Atlas())
         added = 100 * (middle - start) + MOST_RUNS * (process_time() - middle)
     yield {"CPU seconds added to 100 runs": f"{added / len(ready):.0f}"}
 

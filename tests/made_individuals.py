@@ -2,6 +2,8 @@
 
 from functools import cache
 
+import numpy as np
+
 from benchmarks.individual import analysed, truths, without
 from benchmarks.validation.groups import prepared, study
 from benchmarks.validation.scans import DEVELOPING
@@ -27,7 +29,8 @@ def group():
     runs, ready = people()
     found, prior, regressed, own = analysed(ready[:10], SMALL["sources"])
     result = to_result(found, "group/group", "mixture", [x.scores for x in own], prior)
-    return result, regressed, own, truths(runs, found)
+    maps = np.array([x.maps(run) for x, run in zip(regressed, ready, strict=False)])
+    return result, maps, own, truths(runs, found)
 
 
 def with_given(ready, maps):

@@ -53,8 +53,8 @@ def captured_variance(ready: list[Prepared], order: int) -> float:
     """What the streamed axes hold of the pooled data, over what the exact ones do."""
     pooled = pool(ready, Group().coverage, kept_axes(order))
     stack = np.vstack([
-        remask(r.reduced, r.space, pooled.cohort.space)
-        * signal_weights(r.noise.axes.eigenvalues[: len(r.reduced), None])
+        remask(r.scores(r.useful_axes), r.space, pooled.cohort.space)
+        * signal_weights(r.noise.axes.eigenvalues[: r.useful_axes, None])
         for r in ready
     ])  # fmt: skip
     exact = np.linalg.eigvalsh(stack @ stack.T)[-order:].sum()
@@ -89,9 +89,12 @@ def _subjects(settings: Settings):
         private = np.abs(correlate(true_maps[0][-1:], roomy.z))[0]
         row = {"Variability": variability, "Signal": f"{gain}x"}
         for method in ("group", "dual-regression", "gig-ica"):
-            own = [found if method == "group" else regress_run(one, found, method) for one in ready]
+            own = [
+                found.maps if method == "group" else regress_run(one, found, method).maps(one)
+                for one in ready
+            ]
             r = [
-                correlate(t[:SOURCES], o.maps[pairs.second]).diagonal()
+                correlate(t[:SOURCES], o[pairs.second]).diagonal()
                 for t, o in zip(true_maps, own, strict=True)
             ]
             row[f"r with own truth: {method}"] = f"{np.abs(r).mean():.3f}"

@@ -139,11 +139,8 @@ class SpatialICA(Fitted, BaseEstimator):
         result, config = self._result, self._config(confounds)
         runs = inputs.each_run(imgs, confounds, config, self._mask_image(), sample_mask)
         with self._cores():
-            own = (
-                fitting.regress(fitting.prepare_for(x, result, config), result, config)
-                for x in runs
-            )
-            images = [self._image(one.maps) for one in own]
+            ready = (fitting.prepare_for(run, result, config) for run in runs)
+            images = [self._image(fitting.regress(x, result, config).maps(x)) for x in ready]
         return images if inputs.split_runs(imgs)[1] else images[0]
 
     def individual_maps(self, imgs: Any, confounds: Any = None, sample_mask: Any = None) -> Any:

@@ -85,7 +85,7 @@ def _analyse_group(runs: list[Run], order: Order, config: Config, excluded: list
             found = group.decompose_group(pooled, order, config.ica)
         regress_one = partial(regress_run, decomposition=found, method=config.group.subject_maps)
         regressions = save_each(stream(regress_one, ready), Path(temporary, "regressed"))
-        prior = prior_of(found, maps, config.atlas, regressions)
+        prior = prior_of(found, maps, config.atlas, ready, regressions)
         own = stream(
             lambda n: individual_maps(ready[n], regressions[n], prior, config.threshold),
             range(len(runs)),
@@ -114,10 +114,11 @@ def run_maps(runs: list[Run], result: Result, config: Config) -> Iterator[Matrix
     assert isinstance(result, GroupResult)
     named, subjects = {run.name: run for run in runs}, result.subjects
     for name, amplitude in zip(subjects.runs["run"], subjects.amplitude, strict=True):
-        own = regress(prepare_for(named[name], result, config), result, config)
+        prepared = prepare_for(named[name], result, config)
+        own = regress(prepared, result, config)
         if not np.allclose(np.nanstd(own.scores.timeseries, axis=0), amplitude, rtol=1e-3):
             raise InputError(f"{named[name].label}: has changed since the fit. Fit again.")
-        yield own.maps
+        yield own.maps(prepared)
 
 
 def regress(prepared: Prepared, result: Result, config: Config) -> Regression:

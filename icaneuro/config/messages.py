@@ -49,7 +49,9 @@ class Problems:
         except OSError as error:
             self.add(f"{error.filename}: {error.strerror}. Check the path and its permissions.")
 
-    def each(self, work: Callable[[Item], Answer], items: Sequence[Item]) -> list[Answer]:
+    def each[Item, Answer](
+        self, work: Callable[[Item], Answer], items: Sequence[Item]
+    ) -> list[Answer]:
         """`work` on each item, without the items on which it fails."""
         answers = []
         for item in items:

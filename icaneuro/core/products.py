@@ -6,12 +6,13 @@ from functools import reduce
 import numpy as np
 
 from icaneuro.core.arrays import Matrix, Vector
+from icaneuro.core.packed import Packed
 from icaneuro.core.parallel import blocks, spread
 
 PARTS = 8
 
 
-def product(weights: Matrix, data: Matrix, mean: Vector | None = None) -> Matrix:
+def product(weights: Matrix, data: Matrix | Packed, mean: Vector | None = None) -> Matrix:
     """`weights @ data`, or `weights @ (data - mean[:, None])`, in the data's precision."""
     weights = weights.astype(data.dtype)
     result = np.empty((len(weights), data.shape[1]), data.dtype)
@@ -37,6 +38,11 @@ def summed(term: Callable[[slice], Matrix], voxels: int) -> Matrix:
     return reduce(
         np.add, spread(part, [every[x] for x in blocks(len(every), -(-len(every) // PARTS))])
     )
+
+
+def along(data: Matrix | Packed, maps: Matrix) -> Matrix:
+    """(rows, maps) `data @ maps.T`."""
+    return summed(lambda voxels: data[:, voxels] @ maps[:, voxels].T, data.shape[1])
 
 
 def gram_of(rows: Matrix, weights: Vector) -> Matrix:

@@ -52,7 +52,7 @@ class Survey:
             named = sorted(zip(unique_names(list(found)), found, strict=True))
             kept = [(name, files) for name, files in named if not self._excluded(files, name)]
             self._motion = companions.find_motion_files([files for _, files in kept])
-            described = self.problems.each(lambda x: self._describe(*x, found[x[1]]), kept)
+            described = self.problems.each(lambda x: self._describe(x[0], x[1], found[x[1]]), kept)
         if joined := joined_runs([run for run, _ in described]):
             self.notes.append(
                 f"Passed over, as they are other runs joined: {listing(sorted(joined))}."

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from icaneuro.core.arrays import Matrix
+from icaneuro.core.packed import pack
 from icaneuro.io.files import atomic
 from icaneuro.model.result import (
     Clusters,
@@ -17,8 +18,6 @@ from icaneuro.model.result import (
     Subjects,
     Table,
 )
-
-COARSE_STEPS = 127  # for maps that are only drawn, a byte a voxel is enough
 
 
 def write_arrays(path: Path, result: Result) -> None:
@@ -82,11 +81,6 @@ def _section(arrays: Mapping[str, Any], name: str) -> dict[str, Any]:
 
 
 def _coarse(name: str, maps: Matrix) -> dict[str, Matrix]:
-    levels = np.zeros(maps.shape, np.int8)
-    steps = np.ones((*maps.shape[:2], 1), np.float32)
-    for index in np.ndindex(maps.shape[:2]):
-        # A half that has no map for a component holds NaN, which the step carries back.
-        steps[index] = np.abs(maps[index]).max() / COARSE_STEPS
-        if steps[index] > 0:
-            levels[index] = np.rint(maps[index] / steps[index])
-    return {name: levels, f"{name}_step": steps}
+    """For maps that are only drawn, a byte a voxel is enough."""
+    packed = pack(maps, np.int8, axis=-1)
+    return {name: packed.levels, f"{name}_step": packed.steps}

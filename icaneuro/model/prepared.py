@@ -6,9 +6,12 @@ import numpy as np
 
 from icaneuro.core.arrays import Flags, Matrix, Vector
 from icaneuro.core.order.noise import NoiseFit
+from icaneuro.core.packed import Packed
 from icaneuro.model.geometry import Space
 from icaneuro.model.result import Summary, Table
 from icaneuro.model.run import Run
+
+LEAST_AXES = 60
 
 
 @dataclass(frozen=True)
@@ -17,8 +20,7 @@ class Prepared:
     space: Space
     mean: Vector  # (geometry.size,)
     kept: Flags  # (volumes,)
-    data: Matrix  # (kept volumes, voxels) cleaned, in the scan's units
-    reduced: Matrix  # (axes, voxels) the first principal scores
+    data: Packed  # (kept volumes, voxels) cleaned, in the scan's units
     noise: NoiseFit
     summary: Summary  # with no components yet
     traces: Table
@@ -28,10 +30,13 @@ class Prepared:
     def rank(self) -> int:
         return self.summary.rank
 
+    @property
+    def useful_axes(self) -> int:
+        """Weak networks that one run cannot show still add up over a group, so some are spare."""
+        return min(self.rank, max(LEAST_AXES, self.noise.axes.order * 3 // 2))
+
     def scores(self, count: int) -> Matrix:
         """The first (count, voxels) principal scores, in units of the noise."""
-        if count <= len(self.reduced):
-            return self.reduced[:count]
         return self.noise.scores(self.noise.axes.filters(count), self.data)
 
     def by_volume(self, courses: Matrix) -> Matrix:

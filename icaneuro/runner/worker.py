@@ -23,6 +23,7 @@ BLAS_THREADS = ("OMP", "OPENBLAS", "MKL")
 FIRST_IMPORTS = (
     *("icaneuro.steps.sources", "icaneuro.steps.decompose", "icaneuro.model.store"),
     *("scipy.ndimage", "scipy.optimize", "scipy.cluster.hierarchy", "icaneuro.steps.publish"),
+    "icaneuro.core.ica.tanh",
 )
 
 

@@ -108,11 +108,15 @@ def _note_given(
 
 
 def prior_of(
-    decomposition: Decomposition, maps: Maps, atlas: Atlas, regressions: Sequence[Regression] = ()
+    decomposition: Decomposition,
+    maps: Maps,
+    atlas: Atlas,
+    runs: Sequence[Prepared] = (),
+    regressions: Sequence[Regression] = (),
 ) -> Prior:
     if maps:
         return given_prior(maps, decomposition, atlas)
-    return learn_prior(regressions, decomposition, atlas)
+    return learn_prior(runs, regressions, decomposition, atlas)
 
 
 def scores_alone(one: Individual) -> Individual:

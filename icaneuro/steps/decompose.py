@@ -9,7 +9,7 @@ from icaneuro.core.arrays import Matrix, Vector
 from icaneuro.core.ica.components import find_components, variance_shares
 from icaneuro.core.order.bulk import noise_variances
 from icaneuro.core.order.noise import like_noise
-from icaneuro.core.products import gram_of
+from icaneuro.core.products import along, gram_of
 from icaneuro.core.reliability.splits import (
     FOLDS,
     Splits,
@@ -34,7 +34,7 @@ def decompose(prepared: Prepared, order: Order, ica: Ica) -> Decomposition:
     noise, axes = prepared.noise, prepared.noise.axes
     evidence = run_evidence(noise, prepared.rank)
     summary = with_chosen_order(prepared.summary, order, ica, evidence, prepared.run.label)
-    base = unscored(summary, prepared.space, prepared.mean, prepared.reduced[:0].copy())
+    base = unscored(summary, prepared.space, prepared.mean, prepared.data[:0])
     base = replace(base, traces=prepared.traces, events=prepared.events)
     count = summary.order
     if count == 0:
@@ -49,7 +49,7 @@ def decompose(prepared: Prepared, order: Order, ica: Ica) -> Decomposition:
         mixing = score_courses @ np.linalg.inv(unmixing)
         return variance_shares(mixing, gram_of(maps, noise.voxel_sd), noise.total_power)
 
-    means = prepared.data @ (1 / noise.voxel_sd) / len(noise.voxel_sd)
+    means = along(prepared.data, 1 / noise.voxel_sd[None])[:, 0] / len(noise.voxel_sd)
     sides = balanced_splits(np.arange(FOLDS) < FOLDS // 2)
     covariance, halves = noise.gram - np.outer(means, means), time_halves(axes)
     splits = Splits(prepared.data, noise.voxel_sd, covariance, filters, sides, halves)

@@ -10,6 +10,7 @@ from icaneuro.core.ica import gaussianity
 from icaneuro.core.ica.components import Components
 from icaneuro.core.ica.restarts import Restarts, most_automatic
 from icaneuro.core.ica.solve import Method
+from icaneuro.core.packed import Packed
 from icaneuro.core.parallel import spread
 from icaneuro.core.reliability.verdicts import expected_accuracy, verdicts
 from icaneuro.model.geometry import Space
@@ -38,7 +39,7 @@ class Decomposition:
     z: Matrix
     mixing: Matrix
     metrics: Table
-    halves: Matrix | None = None
+    halves: Packed | None = None
     clusters: Clusters | None = None
     traces: Table = field(default_factory=dict)
     events: Table = field(default_factory=dict)

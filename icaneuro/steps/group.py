@@ -18,6 +18,7 @@ from icaneuro.core.group.pooling import (
 from icaneuro.core.ica.components import find_components, variance_shares
 from icaneuro.core.ica.threshold import fit_mixture
 from icaneuro.core.parallel import spread
+from icaneuro.core.products import along
 from icaneuro.core.reliability.splits import FOLDS, Splits, balanced_splits, first_half_shares
 from icaneuro.errors import InputError
 from icaneuro.model.prepared import Prepared
@@ -58,8 +59,8 @@ def pool(runs: Sequence[Prepared], coverage: float, keep: int = LEAST_KEPT_AXES)
 
     def weighted(index: int) -> Matrix:
         run = runs[index]
-        weights = signal_weights(run.noise.axes.eigenvalues[: len(run.reduced)])
-        scores = remask(run.reduced[: np.count_nonzero(weights)], run.space, space)
+        weights = signal_weights(run.noise.axes.eigenvalues[: run.useful_axes])
+        scores = remask(run.scores(int(np.count_nonzero(weights))), run.space, space)
         scores *= weights[: len(scores), None].astype(np.float32)
         scores /= covered
         return scores
@@ -100,9 +101,9 @@ def _replication(axes: Matrix, cohort: Cohort, runs: Sequence[Prepared], others:
         run = runs[index]
         weights = remask(axes, cohort.space, run.space)
         weights /= run.noise.voxel_sd
-        along = run.data @ weights.T / lengths / np.sqrt(run.space.voxels)
+        courses = along(run.data, weights) / lengths / np.sqrt(run.space.voxels)
         fit = run.noise.axes
-        variances.append(held_out_variances(fit.filters() @ along, fit.bulk.ratio))
+        variances.append(held_out_variances(fit.filters() @ courses, fit.bulk.ratio))
     return np.median(variances, axis=0)
 
 

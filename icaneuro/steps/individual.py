@@ -17,7 +17,7 @@ from icaneuro.model.registration import Registration
 from icaneuro.model.result import Prior, component_names
 from icaneuro.steps.cohort import remask
 from icaneuro.steps.prior import in_bands
-from icaneuro.steps.subjects import Regression, lattice_of
+from icaneuro.steps.subjects import Regression, lattice_of, lengths
 
 # In a real run, some signal varies under almost any map, so the evidence must also look like the
 # template. One that a group has reproduced is known to be a network, and needs less.
@@ -36,16 +36,16 @@ def individual_maps(
         return Individual(space, nothing, nothing, nothing, nothing, {}, own.scores)
     lattice, mean = lattice_of(shared), remask(prior.mean, space, shared)
     member = own.scores.run in prior.members
-    templates = mean
+    templates, regressed = mean, own.regressed(prepared)
     if member and prior.runs is not None:  # its own noise must be no part of what it is tested with
         runs = remask(prior.runs[None], space, shared)
-        templates = mean - own.regressed / own.lengths[:, None] / runs
+        templates = mean - regressed / lengths(regressed) / runs
     z, p, chance = _evidence(prepared, shared, templates, lattice)
     # A component that the group cannot reproduce was fitted to its members' noise.
     q = benjamini_hochberg(p if prior.replicates is None else np.where(prior.replicates, p, 1))
     shown = q < FALSE_DISCOVERY_RATE
 
-    best = _posterior(own, prior, mean, lattice, member)
+    best = _posterior(own, regressed, prior, mean, lattice, member)
     # Where a run shows nothing, the estimate is only the template, which a stranger did not make.
     unshrunk = z * np.sqrt(own.noise.power / z.shape[1])[:, None]
     maps = np.where(shown[:, None] | member, best.maps, unshrunk)
@@ -85,6 +85,7 @@ def threshold_evidence(z: Matrix, threshold: str | float) -> Matrix:
     if not isinstance(threshold, str):
         return np.where(np.abs(z) > threshold, z, 0)
     sample = z[:, :: z.shape[1] // 10_000 + 1]
+    sample = np.sort(sample)  # far quicker than the partitions that `quantile` would start with
     low, middle, high, peak = np.quantile(sample, [0.25, 0.5, 0.75, 0.999], axis=1, keepdims=True)
     reach = LEAST_Z * SD_PER_MAD * (high - low) / 2
     above = np.maximum(np.minimum(middle + reach, peak / 2), LEAST_Z)
@@ -114,9 +115,14 @@ def _evidence(
 
 
 def _posterior(
-    own: Regression, prior: Prior, mean: Matrix, lattice: Lattice | None, member: bool
+    own: Regression,
+    regressed: Matrix,
+    prior: Prior,
+    mean: Matrix,
+    lattice: Lattice | None,
+    member: bool,
 ) -> shrinkage.Posterior:
-    gains, observed = shrinkage.deviations(own.regressed, mean, lattice)
+    gains, observed = shrinkage.deviations(regressed, mean, lattice)
     estimates = []
     if prior.variance is not None:
         estimates.append(in_bands(prior.variance, prior.space, own.shared) * gains[:, None] ** 2)

@@ -46,8 +46,9 @@ def thresholded[AnyResult: Result](result: AnyResult, threshold: str | float) ->
 
 
 def _fields(decomposition: Decomposition, name: str, threshold: str | float) -> dict[str, Any]:
-    same = ("space", "mean", "maps", "z", "mixing", "metrics", "halves", "clusters")
+    same = ("space", "mean", "maps", "z", "mixing", "metrics", "clusters")
     fields = {field: getattr(decomposition, field) for field in same}
+    fields["halves"] = decomposition.halves[:] if decomposition.halves else None
     return fields | {"name": name} | _thresholds(decomposition.z, decomposition.summary, threshold)
 
 

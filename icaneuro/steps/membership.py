@@ -41,8 +41,9 @@ def require_distinct(runs: Sequence[Prepared], space: Space) -> None:
 
     def signature(index: int) -> Matrix:
         run = runs[index]
-        own, weights, axes = regions[run.space.locations], 1 / run.noise.voxel_sd, run.noise.axes
-        sums = np.array([np.bincount(own, volume * weights, count)[:count] for volume in run.data])
+        own, axes = regions[run.space.locations], run.noise.axes
+        weights = run.data.steps[0] / run.noise.voxel_sd
+        sums = np.array([np.bincount(own, x * weights, count)[:count] for x in run.data.levels])
         return duplicates.noise_signature(sums, axes.span(axes.order), axes.rank)
 
     found = duplicates.find_duplicates(spread(signature, range(len(runs))))
@@ -126,7 +127,7 @@ def _landmarks(run: Prepared, grid: Grid, bright: bool) -> Matrix:
         anatomy = space.spread(np.ones(space.voxels, np.float32))
     networks = np.zeros(space.voxels, np.float32)
     if axes.order >= LEAST_NETWORKS:
-        scores = run.reduced[: axes.order]
+        scores = run.scores(min(axes.order, run.rank))
         weights = signal_weights(axes.eigenvalues[: len(scores)]).astype(np.float32)
         networks = np.sqrt(np.einsum("k,kv,kv->v", weights**2, scores, scores))
         networks = networks / networks.mean() - 1

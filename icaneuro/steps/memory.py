@@ -20,9 +20,8 @@ POOLED_ROWS = 1500  # that the streaming PCA of a group holds
 def run_memory(run: Run, voxels: int, order: int | None) -> int:
     reading = 4 * run.locations * (FIRST_VOLUMES + GRID_COPIES)
     maps = 4 * voxels * MAP_COPIES * (order or min(TYPICAL_ORDER, run.volumes // 4))
-    return (
-        PROGRAM + 4 * voxels * run.volumes + max(reading, maps) + 8 * SQUARE_COPIES * run.volumes**2
-    )
+    packed, squares = 2 * voxels * run.volumes, 8 * SQUARE_COPIES * run.volumes**2
+    return PROGRAM + packed + max(2 * packed + reading, maps) + squares
 
 
 def group_memory(runs: list[Run], voxels: int, order: int | None) -> int:

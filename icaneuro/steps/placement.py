@@ -51,10 +51,10 @@ def is_in_mni(source: str | Path, space: Space, fitted: bool) -> bool:
         return True
     if min(grid.voxel_mm * grid.ras_shape) < LEAST_VIEW_MM or not len(mm := _strong(source, grid)):
         return False
-    on_template = in_brain(mm, MARGIN_MM).mean()
+    on_template = float(in_brain(mm, MARGIN_MM).mean())
     on_scan, seen = _on_scan(mm, space, own)
     if is_template_grid(grid):
-        lead = on_template - on_scan.mean() + (2 * CLEARLY if fitted else 0)
+        lead = on_template - float(on_scan.mean()) + (2 * CLEARLY if fitted else 0)
     else:  # it may be the whole brain of someone of whom the scan shows a part
         lead = on_template - on_scan.sum() / max(seen.sum(), 1) if fitted else 0
     return bool(on_template > LEAST_IN_BRAIN and lead > CLEARLY)

@@ -4,6 +4,7 @@ import numpy as np
 
 from icaneuro.config.model import Clean
 from icaneuro.core.order.noise import NoiseFit
+from icaneuro.core.packed import pack
 from icaneuro.core.preprocess import band
 from icaneuro.core.preprocess.clean import clean as apply_cleaning
 from icaneuro.core.preprocess.clean import dvars
@@ -18,8 +19,6 @@ from icaneuro.model.run import Run
 from icaneuro.steps.cleaning import Recipe, recipe
 from icaneuro.steps.noise import fit_run_noise, noise_notices
 
-# Weak networks that one run cannot show still add up over a group, so a run keeps spare axes.
-LEAST_AXES = 60
 LEAST_VOXELS = 200
 FEW_TIME_POINTS = 80
 MUCH_MOTION_MM = 0.3
@@ -35,11 +34,8 @@ def prepare(run: Run, clean: Clean) -> Prepared:
     data = apply_cleaning(scan.data, cleaning)
     noise = fit_run_noise(data, sample, plan)
     summary = _summary(scan, plan, clean, noise, cleaning.basis.shape[1])
-    axes = min(summary.rank, max(LEAST_AXES, noise.axes.order * 3 // 2))
-    reduced, events = noise.scores(noise.axes.filters(axes), data), _events(run)
-    return Prepared(
-        run, scan.space, scan.mean, plan.kept, data, reduced, noise, summary, traces, events
-    )
+    packed, events = pack(data, np.int16, axis=0), _events(run)
+    return Prepared(run, scan.space, scan.mean, plan.kept, packed, noise, summary, traces, events)
 
 
 def _require_voxels(run: Run, voxels: int, rank: int) -> None:

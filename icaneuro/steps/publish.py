@@ -62,7 +62,7 @@ def publish_regression(
 ) -> Regression:
     own = regress_run(prepared, decomposition, method)
     name = _at_order(run.name, group)
-    write_regression(folder, name, own.space, own.maps, own.scores.timeseries, method)
+    write_regression(folder, name, own.space, own.maps(prepared), own.scores.timeseries, method)
     return own
 
 

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
@@ -27,23 +26,32 @@ OUTLYING_DROP = 0.15
 
 @dataclass(frozen=True)
 class Regression:
+    """The maps are quickly made from the run, and would be a large part of a study's disk."""
+
     space: Space  # the group's
     shared: Space  # the part of it that the run has
-    # (components, shared voxels) in `_unit`s, for time courses of unit variance
-    regressed: Matrix
-    guided: Matrix | None  # the same by GIG-ICA, if that was asked for
-    noise: shrinkage.MapNoise  # of `regressed`
+    # (components, kept volumes) that make maps in `_unit`s, for time courses of unit variance
+    filters: Matrix
+    chosen: Matrix  # the same by the method that was asked for
+    noise: shrinkage.MapNoise  # of the regressed maps
     scores: RunScores
 
-    @property
-    def maps(self) -> Matrix:
-        """(components, voxels) by the method that was asked for."""
-        own = self.regressed if self.guided is None else self.guided
-        return remask(own, self.shared, self.space)
+    def regressed(self, prepared: Prepared) -> Matrix:
+        """(components, shared voxels) by dual regression."""
+        return _maps_on(self.shared, self.filters, prepared)
 
-    @cached_property
-    def lengths(self) -> Vector:
-        return np.sqrt(np.vecdot(self.regressed, self.regressed)).clip(shrinkage.TINY)
+    def maps(self, prepared: Prepared) -> Matrix:
+        """(components, voxels) by the method that was asked for."""
+        return _maps_on(self.space, self.chosen, prepared)
+
+
+def _maps_on(space: Space, filters: Matrix, prepared: Prepared) -> Matrix:
+    return remask(product(filters, prepared.data), prepared.space, space)
+
+
+def lengths(maps: Matrix) -> Matrix:
+    """(components, 1)."""
+    return np.sqrt(np.vecdot(maps, maps))[:, None].clip(shrinkage.TINY)
 
 
 def regress_run(prepared: Prepared, decomposition: Decomposition, method: str) -> Regression:
@@ -60,22 +68,21 @@ def regress_run(prepared: Prepared, decomposition: Decomposition, method: str) -
 
     courses = courses_of(references)
     contrast = shrinkage.contrast_of_halves(courses, fit.axes.modes * np.sqrt(fit.axes.power))
-    regressed, noise_maps = (
-        remask(maps, own, shared) / unit
-        for maps in (subject.own_maps(prepared.data, courses), product(contrast, prepared.data))
-    )
-    guided = None
+    filters = chosen = subject.map_filters(courses) / unit
     if method == "gig-ica" and order:
-        axes = min(prepared.rank, max(order, len(prepared.reduced)))
-        guided = subject.guided_maps(remask(prepared.scores(axes), own, shared), references)
-        courses = courses_of(guided)
-        guided *= courses.std(axis=0, dtype=np.float32)[:, None] * voxel_sd / unit
-    chosen = regressed if guided is None else guided
-    presence = correlate(chosen / voxel_sd, references).diagonal().astype(np.float32)
+        axes = min(prepared.rank, max(order, prepared.useful_axes))
+        principal = remask(prepared.scores(axes), own, shared)
+        unmixing = subject.guided_unmixing(principal, references)
+        courses = courses_of(product(unmixing, principal))
+        chosen = courses.std(axis=0)[:, None] * unmixing @ fit.axes.filters(axes) / unit
+    maps, noise_maps = np.split(
+        _maps_on(shared, np.vstack([chosen, contrast / unit]), prepared), [order]
+    )
+    presence = correlate(maps / voxel_sd, references).diagonal().astype(np.float32)
     timeseries = prepared.by_volume(courses).astype(np.float32)
     scores = RunScores(prepared.run.name, method, timeseries, presence)
     noise = shrinkage.map_noise(noise_maps, lattice_of(shared))
-    return Regression(group, shared, regressed, guided, noise, scores)
+    return Regression(group, shared, filters, chosen, noise, scores)
 
 
 def lattice_of(space: Space) -> Lattice | None:

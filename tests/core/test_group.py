@@ -27,7 +27,7 @@ def test_dual_regression_is_two_least_squares_fits():
     first = np.linalg.lstsq(np.column_stack([*maps, np.ones(500)]), data.T)[0][:3].T
     np.testing.assert_allclose(courses, first, atol=1e-10)
     second = np.linalg.lstsq(first / first.std(axis=0), data)[0]
-    np.testing.assert_allclose(subject.own_maps(data, courses), second, atol=1e-10)
+    np.testing.assert_allclose(subject.map_filters(courses) @ data, second, atol=1e-10)
 
 
 def test_guided_maps_are_less_mixed_than_their_references():
@@ -37,7 +37,7 @@ def test_guided_maps_are_less_mixed_than_their_references():
     references = own + 0.4 * np.roll(own, 1, axis=0) + rng.standard_normal(own.shape)
     scores = rng.standard_normal((6, 6)) @ np.vstack([own, rng.standard_normal((2, 8000))])
     regressed = references @ np.linalg.pinv(scores) @ scores
-    guided = subject.guided_maps(scores, references)
+    guided = subject.guided_unmixing(scores, references) @ scores
     assert (
         1 - correlate(guided, own).diagonal() < 0.6 * (1 - correlate(regressed, own).diagonal())
     ).all()

@@ -95,3 +95,18 @@ def test_restarts_on_thinned_samples_end_in_the_solution_of_all_samples(sources)
 def test_more_estimates_than_can_be_clustered_are_refused_before_any_work():
     with pytest.raises(InputError, match="at most 625 restarts"):
         consensus(np.zeros((40, 10)), Method(), Restarts(1000))
+
+
+def test_sparing_a_large_space_of_noise_finds_the_same_sources_and_leaves_it_unstable():
+    rng = np.random.default_rng(1)
+    true = np.vstack([rng.laplace(size=(6, 6000)), rng.standard_normal((20, 6000))])
+    white = whiten((rng.standard_normal((26, 26)) @ true).astype(np.float32), 26).scores
+    full, spared = (consensus(white, Method(distinct_samples=n), Restarts(6)) for n in (None, 6000))
+    found = [match(true[:6], x.unmixing @ white) for x in (full, spared)]
+    assert (np.abs(found[1].r) > np.abs(found[0].r) - 0.001).all()
+    assert spared.clustering.stability[found[1].second].min() > 0.95
+    noise = [
+        np.delete(x.clustering.stability, pairs.second).mean()
+        for x, pairs in zip((full, spared), found, strict=True)
+    ]
+    assert noise[1] <= noise[0]

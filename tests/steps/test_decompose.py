@@ -76,12 +76,12 @@ def test_z_is_standard_normal_away_from_the_sources(run, result):
 
 
 def test_mixing_times_maps_is_the_model_of_the_cleaned_data(ready, result):
-    scaled = ready.data / ready.noise.voxel_sd
-    residual = (ready.data - result.mixing @ result.maps) / ready.noise.voxel_sd
+    scaled = ready.data[:] / ready.noise.voxel_sd
+    residual = (ready.data[:] - result.mixing @ result.maps) / ready.noise.voxel_sd
     assert np.abs(residual @ result.z.T).max() < 1e-3 * np.abs(scaled @ result.z.T).max()
     shares = result.metrics["variance_explained"]
     alone = (result.mixing**2).sum(axis=0) * (result.maps**2).sum(axis=1)
-    together = ((result.mixing @ result.maps) ** 2).sum() / (ready.data**2).sum()
+    together = ((result.mixing @ result.maps) ** 2).sum() / (ready.data[:] ** 2).sum()
     np.testing.assert_allclose(shares, together * alone / alone.sum(), rtol=1e-3)
     assert (np.diff(shares) <= 0).all()
 

@@ -76,7 +76,7 @@ def test_clear_subjects_who_differ_get_maps_closer_to_their_truth_than_the_group
     for run, one in zip(runs, ready, strict=True):
         own = truth(run, found)[:SOURCES]
         assert (
-            accuracies(regress_run(one, found, method).maps, own).mean()
+            accuracies(regress_run(one, found, method).maps(one), own).mean()
             > accuracies(found.maps, own).mean()
         )
 
@@ -106,8 +106,9 @@ def test_a_run_on_another_scale_does_not_dominate(runs, ready, found):
     scaled = prepared([replace(runs[1], data=runs[1].data * 4)])
     again = group_analysis([ready[0], *scaled, *ready[2:]], SOURCES)
     assert np.abs(match(again.z, found.z).r).min() > 0.999
-    plain, other = (regress_run(run, found, "dual-regression") for run in (ready[1], *scaled))
-    np.testing.assert_allclose(other.maps, plain.maps, atol=0.01 * plain.maps.max())
+    plain, other = (regress_run(x, found, "dual-regression") for x in (ready[1], *scaled))
+    maps = plain.maps(ready[1])
+    np.testing.assert_allclose(other.maps(*scaled), maps, atol=0.01 * maps.max())
     np.testing.assert_allclose(other.scores.timeseries, plain.scores.timeseries, atol=0.01)
 
 

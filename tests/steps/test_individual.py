@@ -9,7 +9,7 @@ from nilearn.glm.first_level import compute_regressor
 from scipy import ndimage
 from scipy.spatial.transform import Rotation
 
-from benchmarks.individual import analysed, paired_r
+from benchmarks.individual import analysed, paired_r, regressed_maps
 from benchmarks.validation.groups import prepared, study
 from benchmarks.validation.scans import DEVELOPING, truth
 from icaneuro.config.model import Clean
@@ -41,7 +41,7 @@ def test_individual_maps_beat_the_groups_and_dual_regression_and_know_their_accu
     result, regressed, own, true = group()
     accuracy = paired_r(np.array([x.maps for x in own]), true[:10])[1:].mean()
     assert accuracy > paired_r(result.maps, true[1:10]).mean() + 0.05
-    assert accuracy > paired_r(np.array([x.maps for x in regressed]), true[:10])[1:].mean() + 0.05
+    assert accuracy > paired_r(regressed, true[:10])[1:].mean() + 0.05
     expected = np.mean([x.metrics["expected_accuracy"] for x in own[1:]])
     assert expected == pytest.approx(accuracy, abs=0.05)
 
@@ -119,9 +119,9 @@ def test_a_group_and_a_projection_that_version_0_1_stored_still_open(tmp_path):
 
 def test_each_file_of_a_runs_maps_has_a_sidecar_with_its_method(tmp_path):
     _, regressed, own, _ = group()
-    save((regressed[1], own[1]), tmp_path / "between jobs")
-    first, second = load(tmp_path / "between jobs")
-    write_regression(tmp_path, "a", first.space, first.maps, first.scores.timeseries, "gig-ica")
+    save(own[1], tmp_path / "between jobs")
+    second = load(tmp_path / "between jobs")
+    write_regression(tmp_path, "a", second.space, regressed[1], second.scores.timeseries, "gig-ica")
     write_individual(tmp_path, "a", second)
     sidecars = [x.with_suffix("").with_suffix(".json") for x in sorted(tmp_path.glob("*.nii.gz"))]
     methods = [json.loads(x.read_text())["Method"] for x in sidecars]
@@ -153,11 +153,13 @@ def test_surfaces_get_individual_maps_and_verdicts_too():
     lost = np.outer(runs[0].timeseries[:, 0], runs[0].maps[0])
     data = [runs[0].data - lost, *(run.data for run in runs[1:])]
     described = (run_from_images(geometry.image(x, 2), 2, name=f"s{n}") for n, x in enumerate(data))
-    found, _, regressed, own = analysed([prepare(run, Clean()) for run in described], 5)
+    ready = [prepare(run, Clean()) for run in described]
+    found, _, _, own = analysed(ready, 5)
     order = [paired_r(found.maps, row).argmax() for row in np.mean([x.maps for x in runs], axis=0)]
     true = np.array([run.maps for run in runs[1:]])
     shrunk, plain = (
-        paired_r(np.array([x.maps[order] for x in y[1:]]), true) for y in (own, regressed)
+        paired_r(maps[1:, order], true)
+        for maps in (np.array([x.maps for x in own]), regressed_maps(ready, found))
     )
     assert shrunk.mean() > max(plain.mean(), paired_r(found.maps[order], true).mean()) + 0.05
     reliable = np.array([x.metrics["verdict"][order] == "reliable" for x in own])

@@ -138,8 +138,8 @@ def with_gaps():
 def test_the_stacks_come_with_the_mask_of_what_all_runs_have(with_gaps, tmp_path):
     runs, own, result = with_gaps
     names = [run.run.name for run in runs]
-    for name, maps in zip(names, own, strict=True):
-        write_regression(tmp_path, name, maps.space, maps.maps, maps.scores.timeseries)
+    for run, one in zip(runs, own, strict=True):
+        write_regression(tmp_path, run.run.name, one.space, one.maps(run), one.scores.timeseries)
     write_stacks(tmp_path, "group", result.space, names, result.summary.order)
     mask = nib.load(tmp_path / "group_stacks/mask.nii.gz").get_fdata()
     np.testing.assert_array_equal(mask, (RADIUS < 1) & (POINTS[2] > 6))
@@ -171,7 +171,7 @@ def test_a_demeaned_runs_maps_are_in_the_unit_of_the_others():
     data = scan(1)
     runs = [person(0), person(2), ready(40 * (data - data.mean(axis=3, keepdims=True)), "demeaned")]
     found = decompose_group(pool(runs, 0.8), 6, Ica(restarts=3))
-    sizes = [regress_run(run, found, "dual-regression").maps.std() for run in runs]
+    sizes = [regress_run(run, found, "dual-regression").maps(run).std() for run in runs]
     assert max(sizes) < 1.3 * min(sizes)
 
 

@@ -91,6 +91,7 @@ rule prior:
     """Learn how the runs' networks differ, or take that from the earlier results in `maps`."""
     input:
         decomposition=group_decomposition,
+        runs=lambda w: [] if SETTINGS.maps else members(w),
         regressions=lambda w: [] if SETTINGS.maps else for_each_member(rules.regress.output.own)(w),
         outdated=outdated("prior"),
     output:

@@ -13,7 +13,8 @@ import numpy as np
 from icaneuro.core.arrays import Indices, Matrix, Vector, centre, unit_rows
 from icaneuro.core.group.lattice import Lattice
 from icaneuro.core.group.pooling import NOISE_CEILING
-from icaneuro.core.products import product
+from icaneuro.core.packed import Packed
+from icaneuro.core.products import along, product
 
 # The noise along a template is predicted from its correlation at short range, to about this.
 NOISE_MARGIN = 1.15
@@ -43,7 +44,7 @@ def echo_on_surface(filters: Matrix, redundancy: float) -> Matrix:
 
 
 def weigh(
-    data: Matrix,
+    data: Matrix | Packed,
     voxel_sd: Vector,
     whitener: Matrix,
     power: Vector,
@@ -56,7 +57,7 @@ def weigh(
     `power` is each voxel's sum of squares after that. `echo` is the noise's covariance times the
     (networks, voxels) `filters`.
     """
-    courses = whitener @ (data @ (filters / voxel_sd).T)
+    courses = whitener @ along(data, filters / voxel_sd)
     rank, count = courses.shape
     gram, noise = courses.T @ courses, (filters @ echo.T).astype(np.float64)
     gram += np.diag(1e-10 * gram.diagonal() + 1e-30)
@@ -96,8 +97,8 @@ def _beyond(gram: Matrix, present: Indices) -> Matrix:
 
 def likeness(z: Matrix, templates: Matrix) -> Vector:
     """The r of each template with its z map's signal, which is the variance above 1."""
-    along = np.vecdot(z, unit_rows(centre(templates))) / np.sqrt(z.shape[1])
-    return along / np.sqrt(np.maximum(z.var(axis=1) - 1, np.maximum(along**2, LEAST_SIGNAL)))
+    shared = np.vecdot(z, unit_rows(centre(templates))) / np.sqrt(z.shape[1])
+    return shared / np.sqrt(np.maximum(z.var(axis=1) - 1, np.maximum(shared**2, LEAST_SIGNAL)))
 
 
 def chance_presence(templates: Matrix, filters: Matrix, echo: Matrix, rank: int) -> Vector:

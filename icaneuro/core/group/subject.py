@@ -6,39 +6,42 @@ from icaneuro.core.arrays import Matrix, Vector, unit_rows
 from icaneuro.core.ica.gaussianity import GAUSSIAN_LOGCOSH, standardise
 from icaneuro.core.ica.sweep import sweep
 from icaneuro.core.ica.whitening import whiten
-from icaneuro.core.products import correlate
+from icaneuro.core.packed import Packed
+from icaneuro.core.products import along, correlate
 
 GUIDED_STEPS = 60
 SHORTEST_REACH = 0.002  # radians; a map that only smaller steps improve has settled
 
 
-def time_courses(data: Matrix, voxel_sd: Vector, maps: Matrix) -> Matrix:
+def time_courses(data: Matrix | Packed, voxel_sd: Vector, maps: Matrix) -> Matrix:
     """Stage 1 of dual regression: (volumes, components) weights of centred maps in each volume.
 
     The maps are in units of each voxel's SD, so noisy voxels count for less.
     """
     inverse = np.linalg.pinv((maps @ maps.T).astype(np.float64), 1e-7, hermitian=True)
-    return (data @ (maps / voxel_sd).T) @ inverse
+    return along(data, maps / voxel_sd) @ inverse
 
 
-def own_maps(data: Matrix, courses: Matrix) -> Matrix:
-    """Stage 2: (components, voxels) weights of the time courses, scaled to unit variance."""
-    return np.linalg.pinv(standardise(courses.T).T).astype(data.dtype) @ data
+def map_filters(courses: Matrix) -> Matrix:
+    """Stage 2: (components, volumes) that give each voxel's fit by unit-variance time courses."""
+    return np.linalg.pinv(standardise(courses.T).T)
 
 
-def guided_maps(scores: Matrix, references: Matrix) -> Matrix:
-    """GIG-ICA (Du and Fan 2013): maps that are both non-Gaussian and close to the references.
+def guided_unmixing(scores: Matrix, references: Matrix) -> Matrix:
+    """GIG-ICA (Du and Fan 2013): unmix maps that are non-Gaussian and close to the references.
 
     Each maximises arctan(c J) 2/pi + r in the span of the run's (axes, voxels) scores, where J is
     negentropy, r the correlation with its reference, and c makes the two equal at the start.
     """
+    from icaneuro.core.ica.tanh import tanh_and_logcosh
+
     white = whiten(scores, len(scores))
     samples = np.ascontiguousarray(white.scores.T)
     towards = correlate(references, white.scores)
 
     def measured(rows: Matrix) -> tuple[Vector, Matrix]:
         """Each row's mean log cosh less a Gaussian's, and the gradient of that."""
-        gradient, mean = sweep(samples, rows, _tanh_and_logcosh)
+        gradient, mean = sweep(samples, rows, tanh_and_logcosh)
         return mean - GAUSSIAN_LOGCOSH, gradient
 
     rows, reach = unit_rows(towards), np.full(len(towards), 0.1)
@@ -64,16 +67,7 @@ def guided_maps(scores: Matrix, references: Matrix) -> Matrix:
             trial[better], trial_excess[better], trial_rise[better]
         )  # fmt: skip
         reach[~better] /= 2
-    return (rows @ white.unmixing).astype(scores.dtype) @ scores
-
-
-def _tanh_and_logcosh(y: Matrix) -> Vector:
-    """For `sweep`, which then gives log cosh = |y| - log(1 + |tanh y|) in the slope's place."""
-    size = np.abs(y)
-    total = size.sum(axis=1)
-    np.abs(np.tanh(y, out=y), out=size)
-    size += 1
-    return total - np.log(size, out=size).sum(axis=1)
+    return rows @ white.unmixing
 
 
 def partial_correlation(correlation: Matrix) -> Matrix:

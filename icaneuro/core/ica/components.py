@@ -11,6 +11,7 @@ from icaneuro.core.ica.restarts import Restarts, consensus
 from icaneuro.core.ica.solve import Method
 from icaneuro.core.ica.stability import Clustering, flatten
 from icaneuro.core.ica.whitening import whiten
+from icaneuro.core.packed import Packed, pack
 from icaneuro.core.parallel import spread
 from icaneuro.core.products import product
 from icaneuro.core.reliability.agreement import Agreement, agreement
@@ -31,7 +32,7 @@ class Components:
     restarts: int
     converged: int
     agreement: Agreement
-    halves: Matrix  # (2, components, voxels) the first split's versions of the maps
+    halves: Packed  # (2, components, voxels) the first split's versions of the maps
 
 
 def variance_shares(mixing: Matrix, map_products: Matrix, total: float) -> Vector:
@@ -85,5 +86,5 @@ def find_components(
         found.attempted,
         len(found.estimates),
         scored,
-        versions.reshape(2, *maps.shape),
+        pack(versions.reshape(2, *maps.shape), np.int8, axis=-1),
     )

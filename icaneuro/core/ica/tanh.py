@@ -8,6 +8,7 @@ from icaneuro.core.compiled import compiled
 
 TERMS = 13
 SATURATED = 8.7  # where the fraction reaches 1
+FACTORS = 96  # of at most 2 each, whose product fits float32 and takes one logarithm
 
 
 def _fraction() -> Matrix:
@@ -37,3 +38,21 @@ def tanh_in_place(y: Matrix) -> Vector:
             squares += value * value
         slopes[index] = len(row) - squares
     return slopes
+
+
+@compiled
+def tanh_and_logcosh(y: Matrix) -> Vector:
+    """tanh in place, and each row's sum of log cosh y = |y| - log(1 + |tanh y|)."""
+    one, sums = y.dtype.type(1), np.zeros(len(y))
+    for index in range(len(y)):
+        row, sizes = y[index], 0.0
+        for column in range(len(row)):
+            sizes += abs(row[column])
+        sums[index] = sizes
+        tanh_in_place(y[index : index + 1])
+        for start in range(0, len(row), FACTORS):
+            factors, product = row[start : start + FACTORS], one
+            for column in range(len(factors)):
+                product *= one + abs(factors[column])
+            sums[index] -= np.log(product)
+    return sums

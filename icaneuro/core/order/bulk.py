@@ -67,7 +67,7 @@ def _fit_moments(eigenvalues: Vector, voxels: int) -> Bulk:
 def count_above(eigenvalues: Vector, start: int, voxels: int, margin: float = MARGIN) -> int:
     """How many descending eigenvalues pass the bulk fitted to all but the first `start`."""
     above = (eigenvalues > fit_bulk(eigenvalues[start:], voxels).threshold(margin)).sum()
-    return int(min(above, len(eigenvalues) - LEAST_BULK, voxels // 2))
+    return min(int(above), len(eigenvalues) - LEAST_BULK, voxels // 2)
 
 
 def settled_count(eigenvalues: Vector, start: int, voxels: int, margin: float = MARGIN) -> int:

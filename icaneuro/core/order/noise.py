@@ -13,6 +13,7 @@ from icaneuro.core.arrays import Flags, Matrix, Vector, eigenpairs
 from icaneuro.core.order import neighbours, region
 from icaneuro.core.order.axes import Axes
 from icaneuro.core.order.bulk import count_above, fit_bulk, settled_count
+from icaneuro.core.packed import Packed
 from icaneuro.core.parallel import blocks, spread, start
 from icaneuro.core.preprocess import band
 from icaneuro.core.products import gram_of, product
@@ -33,7 +34,7 @@ class NoiseFit:
     gram: Matrix  # (volumes, volumes) of the data over `voxel_sd`
     total_power: float  # the data's sum of squares
 
-    def scores(self, filters: Matrix, data: Matrix) -> Matrix:
+    def scores(self, filters: Matrix, data: Matrix | Packed) -> Matrix:
         """(n, volumes) filters applied to the data, in units of each voxel's noise."""
         scores = product(filters, data)
         scores /= self.voxel_sd

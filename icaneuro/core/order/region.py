@@ -61,7 +61,7 @@ def slower_than_noise(courses: Matrix, rotation: Matrix) -> Flags:
 
     rank, count = len(courses), candidates(len(courses))
     slow = round(SLOW_FRACTION * rank)
-    typical = (rotation[:slow, count : 3 * count] ** 2).sum(axis=0).mean()
+    typical = float((rotation[:slow, count : 3 * count] ** 2).sum(axis=0).mean())
     typical = max(typical, slow / rank)
     share = (courses[:slow] ** 2).sum(axis=0) / (courses**2).sum(axis=0)
     p = betainc((1 - typical) * rank / 2, typical * rank / 2, 1 - share)

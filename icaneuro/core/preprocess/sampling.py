@@ -6,9 +6,6 @@ import numpy as np
 
 from icaneuro.core.arrays import Flags, Matrix, Vector
 from icaneuro.core.ica.gaussianity import FWHM_PER_SD
-from icaneuro.core.parallel import blocks
-
-CACHED_VOXELS = 2**14  # larger temporary arrays cost more to allocate than to fill
 
 
 def head_level(volume: Matrix) -> float:
@@ -52,36 +49,17 @@ def reslice(volume: Matrix, matrix: Matrix) -> Matrix:
     The transform is split into three that each move voxels along one axis. That takes 12 values
     a voxel in place of 64, and holds for rotations well below 45 degrees.
     """
+    from icaneuro.core.preprocess.splines import resample_lines
+
     rows = {}
     for axis in (2, 1, 0):
         step = np.eye(4)
         step[axis] = rows[axis] = matrix[axis]
         matrix = matrix @ np.linalg.inv(step)
     for axis in range(3):
-        volume = _resample_lines(volume, axis, rows[axis].astype(np.float32))
+        spline = _along(axis, _spline_matrix(volume.shape[axis]), volume)
+        volume = resample_lines(np.ascontiguousarray(spline), axis, rows[axis].astype(np.float32))
     return volume
-
-
-def _resample_lines(volume: Matrix, axis: int, row: Vector) -> Matrix:
-    spline = np.ascontiguousarray(_along(axis, _spline_matrix(volume.shape[axis]), volume))
-    strides = np.array(spline.strides) // spline.itemsize
-    i, j, k = voxel = np.ix_(*map(np.arange, volume.shape))
-    line_starts = sum(voxel[other] * strides[other] for other in range(3) if other != axis)
-    line_starts = np.broadcast_to(line_starts, volume.shape)
-    across, within = (row[0] * i + row[3]).astype(np.float32), row[1] * j + row[2] * k
-    within, resampled = within.astype(np.float32), np.empty(volume.shape, np.float32)
-    for slab in blocks(len(volume), max(CACHED_VOXELS // volume[0].size, 1)):
-        t = (across[slab] + within).clip(0, volume.shape[axis] - 1)
-        below = np.floor(t)
-        t -= below
-        first = below.astype(np.intp) * strides[axis] + line_starts[slab]
-        a, b, c, d = (
-            spline.ravel()[n * strides[axis] :].take(first, mode="clip") for n in range(4)
-        )
-        rise = c - b
-        curve = a - b + rise
-        resampled[slab] = b + (curve / 3 + t * (c - a + t * (curve + t * ((d - a) / 3 - rise)))) / 2
-    return resampled
 
 
 @lru_cache(32)
@@ -104,4 +82,6 @@ def _spline_matrix(length: int) -> Matrix:
 def _along(axis: int, matrix: Matrix, volume: Matrix) -> Matrix:
     if axis == 0:
         return np.tensordot(matrix, volume, 1)
-    return matrix @ volume if axis == 1 else volume @ matrix.T
+    if axis == 1:
+        return matrix @ volume
+    return np.tensordot(volume, matrix.T, 1)

@@ -8,6 +8,7 @@ import numpy as np
 
 from icaneuro.core.arrays import Flags, Indices, Matrix, Vector, eigenpairs
 from icaneuro.core.order.axes import Axes
+from icaneuro.core.packed import Packed
 
 FOLDS = 8
 SPLITS = FOLDS - 1  # orthogonal splits of eight folds; more would only repeat them
@@ -25,7 +26,7 @@ class Splits:
     Maps are compared through the covariance, so only ICA itself has to pass over the voxels.
     """
 
-    data: Matrix  # (rows, voxels)
+    data: Matrix | Packed  # (rows, voxels)
     voxel_sd: Vector  # (voxels,) that the data are to be divided by
     covariance: Matrix  # (rows, rows) of those scaled data, over the voxels
     whole: Matrix  # (components, rows) makes the whole's principal scores
