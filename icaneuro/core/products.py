@@ -10,6 +10,7 @@ from icaneuro.core.packed import Packed
 from icaneuro.core.parallel import blocks, spread
 
 PARTS = 8
+SQUARE_BLOCK = 256
 
 
 def product(weights: Matrix, data: Matrix | Packed, mean: Vector | None = None) -> Matrix:
@@ -23,6 +24,12 @@ def product(weights: Matrix, data: Matrix | Packed, mean: Vector | None = None) 
 
     spread(fill, blocks(data.shape[1]))
     return result
+
+
+def between(outer: Matrix, inner: Matrix) -> Matrix:
+    """`outer.T @ inner @ outer`, which is much of the work on a run of thousands of volumes."""
+    parts = blocks(outer.shape[1], SQUARE_BLOCK)
+    return np.hstack(spread(lambda columns: outer.T @ (inner @ outer[:, columns]), parts))
 
 
 def summed(term: Callable[[slice], Matrix], voxels: int) -> Matrix:

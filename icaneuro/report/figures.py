@@ -1,25 +1,26 @@
-"""Figures for papers, drawn by nilearn and matplotlib, which load only when one is asked for."""
+"""Figures for papers, drawn by matplotlib, and by nilearn where they show surfaces."""
 
-import warnings
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-import nibabel as nib
 import numpy as np
 
 from icaneuro.config.model import Report
 from icaneuro.core.arrays import Matrix, Vector
 from icaneuro.core.ica.matching import assign
 from icaneuro.io.files import atomic
+from icaneuro.model.geometry import Grid
 from icaneuro.model.result import Result
 from icaneuro.report.given import template_regions
 from icaneuro.report.plots import records
-from icaneuro.report.scene import Scene, find_scene, subdivided
+from icaneuro.report.scene import Scene, find_scene
 from icaneuro.report.words import unit
 
 DPI = 300
-COLOURS = "cold_hot"  # nilearn's; warm and blue, as in the viewer
+COLOURS = ("white", "cyan", "blue", "black", "red", "yellow", "white")
+PLANES = ((0, 2, 1), (1, 2, 0), (0, 1, 2))  # the axes across, up and through
+PLANE_GAP = 0.04
 OUTLINE = "#50e682"
 COLUMNS, ROWS = 2, 5
 PANEL_INCHES = (3.6, 1.6)
@@ -51,14 +52,10 @@ def write_figures(
                 else scene.at_sites(result.space.spread(inside[start + place]), 0)
             )
             draw = _draw_surfaces if scene.meshes else _draw_planes
-            draw(
-                figure, (left, top - 0.8 / rows, 0.92 / COLUMNS, 0.8 / rows), scene, values, outline
-            )
+            panel = (left, top - 0.8 / rows, 0.92 / COLUMNS, 0.8 / rows)
+            draw(figure, panel, scene, values, outline)
             if values.any():
-                figure.axes[-1].tick_params(labelsize=5, length=2, pad=1, colors="white")
-                figure.axes[-1].set_title(
-                    unit_name or unit(result.summary), size=6, pad=3, color="white"
-                )
+                _draw_scale(figure, panel, values, unit_name or unit(result.summary))
             figure.text(left, top + 0.14 / rows, _title(component), size=6, color="white", va="top")
         for extension in options.figures:
             paths.append(save_figure(figure, stem.with_name(f"{stem.name}-{page:02d}.{extension}")))
@@ -82,54 +79,74 @@ def _title(component: dict[str, Any]) -> str:
     return title.replace("$", r"\$")
 
 
+def _colours(values: Vector) -> Any:
+    from matplotlib.cm import ScalarMappable
+    from matplotlib.colors import LinearSegmentedColormap, Normalize
+
+    limit = float(np.abs(values).max()) or 1
+    stops = np.array([-1, -0.75, -0.37, 0, 0.37, 0.75, 1]) / 2 + 0.5
+    scale = LinearSegmentedColormap.from_list("", list(zip(stops, COLOURS, strict=True)))
+    return ScalarMappable(Normalize(-limit, limit), scale)
+
+
+def _peak(values: Vector, outline: Vector | None, box: Grid) -> int:
+    """Within the template, if there is one, so that both show."""
+    if outline is not None and values[outline > 0].any():
+        return int(np.flatnonzero(outline)[values[outline > 0].argmax()])
+    middle = np.ravel_multi_index(np.floor_divide(box.shape, 2), box.shape, order="F")
+    return int(np.abs(values).argmax() if values.any() else middle)
+
+
 def _draw_planes(
     figure: Any, place: tuple[float, ...], scene: Scene, values: Vector, outline: Vector | None
 ) -> None:
-    from nilearn.plotting import plot_stat_map
+    """Side by side through the peak, in mm, with the subject's left on the left."""
+    box, colours, left = scene.box, _colours(values), 0.0
+    assert box is not None
+    peak = _peak(values, outline, box)
+    voxel, mm = np.unravel_index(peak, box.shape, order="F"), box.coordinates(np.array([peak]))[0]
+    zoom, size = np.floor_divide(scene.background.shape, box.shape), box.voxel_mm * box.shape
+    axes = figure.add_axes((*place[:2], 0.94 * place[2], place[3]))
+    for across, up, through in PLANES:
+        cut = box.volume(values).take(voxel[through], through).T
+        cut = cut.repeat(zoom[up], 0).repeat(zoom[across], 1)
+        grey = scene.background.take(int((voxel[through] + 0.5) * zoom[through]), through).T
+        picture = np.where(cut[..., None], colours.to_rgba(cut)[..., :3], grey[..., None] / 255)
+        extent = (left, left + size[across], -size[up] / 2, size[up] / 2)
+        axes.imshow(picture, origin="lower", extent=extent, interpolation="nearest")
+        if outline is not None:
+            region = np.pad(box.volume(outline).take(voxel[through], through).T > 0, 1)
+            padded = np.add(extent, np.outer(box.voxel_mm[[across, up]], [-1, 1]).ravel())
+            if region.any():
+                style = {"colors": [OUTLINE], "linewidths": 0.5}
+                axes.contour(region, [0.5], origin="lower", extent=padded, **style)
+        words = [(left, 0.0, f"{'xyz'[through]}={round(mm[through])}", "left")]
+        words += [(left, 0.92, "L", "left"), (extent[1], 0.92, "R", "right")] * (across == 0)
+        for x, y, text, side in words:
+            axes.text(
+                x, y, text, size=5, color="white", ha=side, transform=axes.get_xaxis_transform()
+            )
+        left += size[across] + PLANE_GAP * size.max()
+    axes.set(xlim=(0, left), ylim=(-0.6 * size[1:].max(), 0.6 * size[1:].max()))
+    axes.set_axis_off()
 
-    assert scene.box is not None
-    middle = np.ravel_multi_index(np.floor_divide(scene.box.shape, 2), scene.box.shape, order="F")
-    peak = np.abs(values).argmax() if values.any() else middle
-    if (
-        outline is not None and outline.any()
-    ):  # the run's peak within the template, so that both show
-        peak = (
-            np.flatnonzero(outline)[values[outline > 0].argmax()]
-            if values[outline > 0].any()
-            else peak
-        )
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore")  # nilearn warns of a map in which no voxel passes
-        display = plot_stat_map(
-            scene.box.image(values),
-            nib.Nifti1Image(scene.background, subdivided(scene.box, scene.background.shape).affine),
-            cut_coords=scene.box.coordinates(np.array([peak]))[0],
-            axes=figure.add_axes(place),
-            black_bg=True,
-            dim=False,
-            cmap=COLOURS,
-            annotate=False,
-            draw_cross=False,
-            colorbar=bool(values.any()),
-            cbar_tick_format="%.3g",
-            symmetric_cbar=True,
-            resampling_interpolation="nearest",
-        )
-        if outline is not None and outline.any():
-            region = scene.box.image(outline.astype(np.float32))
-            display.add_contours(region, levels=[0.5], colors=[OUTLINE], linewidths=0.5)
-    display.annotate(size=5)
+
+def _draw_scale(figure: Any, place: tuple[float, ...], values: Vector, unit_name: str) -> None:
+    left, bottom, width, height = place
+    axes = figure.add_axes((left + 0.96 * width, bottom + 0.1 * height, 0.02 * width, 0.8 * height))
+    colours = _colours(values)
+    figure.colorbar(colours, axes, ticks=[0, *colours.get_clim()], format="%.3g")
+    axes.tick_params(labelsize=5, length=2, pad=1, colors="white")
+    axes.set_title(unit_name, y=1, size=6, pad=5, color="white")
 
 
 def _draw_surfaces(
     figure: Any, place: tuple[float, ...], scene: Scene, values: Vector, outline: Vector | None
 ) -> None:
-    from matplotlib.cm import ScalarMappable
-    from matplotlib.colors import Normalize
     from nilearn.plotting import plot_surf, plot_surf_contours
 
     left, bottom, width, height = place
-    limit = float(np.abs(values).max()) or 1
+    colours = _colours(values)
     views = [(index, view) for index in range(len(scene.meshes)) for view in ("lateral", "medial")]
     for column, (index, view) in enumerate(views):
         mesh = scene.meshes[index]
@@ -141,10 +158,10 @@ def _draw_surfaces(
             bg_map=mesh.sulci,
             hemi=mesh.side,
             view=view,
-            cmap=COLOURS,
+            cmap=colours.cmap,
             threshold=1e-6,
-            vmin=-limit,
-            vmax=limit,
+            vmin=colours.norm.vmin,
+            vmax=colours.norm.vmax,
             colorbar=False,
             axes=axes,
             figure=figure,
@@ -157,9 +174,6 @@ def _draw_surfaces(
             plot_surf_contours(surface, inside.astype(int), levels=[1], colors=[OUTLINE], axes=axes)
         caption = f"{mesh.side} {view}"
         figure.text(box[0] + box[2] / 2, bottom, caption, size=5, ha="center", color="white")
-    if values.any():
-        bar = (left + 0.96 * width, bottom + 0.1 * height, 0.02 * width, 0.8 * height)
-        figure.colorbar(ScalarMappable(Normalize(-limit, limit), COLOURS), figure.add_axes(bar))
 
 
 def comparison_figure(

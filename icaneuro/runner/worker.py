@@ -20,6 +20,8 @@ from pkgutil import resolve_name
 from typing import Any
 
 BLAS_THREADS = ("OMP", "OPENBLAS", "MKL")
+# glibc would hand each freed map back to the system, which must then clear it for the next.
+KEEP_FREED_MEMORY = {"MALLOC_MMAP_THRESHOLD_": str(2**24), "MALLOC_TRIM_THRESHOLD_": str(2**26)}
 FIRST_IMPORTS = (
     *("icaneuro.steps.sources", "icaneuro.steps.decompose", "icaneuro.model.store"),
     *("scipy.ndimage", "scipy.optimize", "scipy.cluster.hierarchy", "icaneuro.steps.publish"),
@@ -36,6 +38,7 @@ def use_one_blas_thread() -> None:
 class Workers:
     def __init__(self) -> None:
         use_one_blas_thread()
+        os.environ.update(KEEP_FREED_MEMORY)
         # A process starts only when none is idle, so `room` decides how many there are.
         self._pool = ProcessPoolExecutor(1024, multiprocessing.get_context("spawn"), _begin)
         self._changed = threading.Condition()

@@ -9,15 +9,20 @@ from icaneuro.model.record import Notice
 from icaneuro.steps.cleaning import Recipe
 
 
-def fit_run_noise(data: Matrix, sample: Matrix, plan: Recipe) -> NoiseFit:
-    """Fit cleaned `data`. `sample` is `band.sampled` of the steady volumes before cleaning."""
+def fit_run_noise(data: Matrix, sample: Matrix, plan: Recipe, basis: Matrix) -> NoiseFit:
+    """Fit cleaned `data`. `sample` is `band.sampled` of the steady volumes before cleaning.
+
+    `basis` spans what the cleaning left.
+    """
     steady = plan.sound & (np.arange(len(plan.sound)) >= plan.dropped)
     found = band.null_space(sample[steady[plan.dropped :]])
-    removed = np.zeros((len(steady), found.shape[1]))
-    removed[steady] = found
+    if found.size:
+        removed = np.zeros((len(steady), found.shape[1]))
+        removed[steady] = found
+        basis = plan.cleaning(removed).basis
     times = plan.times[plan.kept]
     processed = found.size > 0 or plan.run.outliers is not None
-    return fit_noise(data, plan.cleaning(removed).basis, times, processed)
+    return fit_noise(data, basis, times, processed)
 
 
 def noise_notices(noise: NoiseFit) -> list[Notice]:

@@ -9,6 +9,7 @@ from icaneuro.core.arrays import Vector
 from icaneuro.core.order import criteria, region
 from icaneuro.core.order.bulk import MARGIN, settled_count
 from icaneuro.core.order.noise import NoiseFit, slow_sources
+from icaneuro.core.parallel import start
 from icaneuro.errors import InputError, RankError
 from icaneuro.model.result import OrderCurve
 
@@ -32,8 +33,9 @@ def counted(count: int, singular: str, plural: str) -> str:
 def run_evidence(noise: NoiseFit, rank: int) -> OrderEvidence:
     axes, voxels = noise.axes, len(noise.voxel_sd)
     eigenvalues, samples = axes.eigenvalues[:rank], axes.bulk.effective_voxels
-    variances = np.linalg.eigvalsh(noise.gram)[::-1].clip(0)
+    ascending = start(lambda: np.linalg.eigvalsh(noise.gram))
     slow = slow_sources(axes, voxels)
+    variances = ascending()[::-1].clip(0)
     choices = {
         "auto": min(axes.order + slow, rank),
         **criteria.information_criteria(eigenvalues, samples),

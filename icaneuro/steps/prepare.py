@@ -32,7 +32,7 @@ def prepare(run: Run, clean: Clean) -> Prepared:
     _require_voxels(run, scan.space.voxels, cleaning.basis.shape[1])
     sample = band.sampled(scan.data[plan.dropped :])  # before the cleaning overwrites it
     data = apply_cleaning(scan.data, cleaning)
-    noise = fit_run_noise(data, sample, plan)
+    noise = fit_run_noise(data, sample, plan, cleaning.basis)
     summary = _summary(scan, plan, clean, noise, cleaning.basis.shape[1])
     packed, events = pack(data, np.int16, axis=0), _events(run)
     return Prepared(run, scan.space, scan.mean, plan.kept, packed, noise, summary, traces, events)

@@ -1,6 +1,7 @@
 import re
 
 import numpy as np
+import pytest
 from PIL import Image
 
 from icaneuro.config.model import Report
@@ -40,3 +41,21 @@ def test_a_comparison_puts_the_best_matches_first(tmp_path):
     drawing = (tmp_path / "figure.svg").read_text()
     assert re.findall(r">([ab]\d)<", drawing) == ["b2", "b3", "b1", "a2", "a1"]
     assert "mean 0.70" in drawing
+
+
+@pytest.mark.parametrize("x_step", [4.0, -4.0])
+def test_the_subjects_left_is_on_the_left_however_the_scan_is_stored(tmp_path, x_step):
+    space = Space.whole(Grid((20, 20, 20), np.diag([x_step, 4, 4, 1])))
+    mm = space.geometry.coordinates(space.locations)
+    mm -= mm.min(axis=0)
+    left_front_top = (np.abs(mm - [12, 64, 64]) < 6).all(axis=1)
+    result = with_maps(space, 5 * left_front_top[None].astype(np.float32))
+    result.thresholded[0] = np.where(left_front_top, 5, 0)
+    result.thresholded[0, np.flatnonzero(left_front_top)[1:]] = 2  # red, beside a white peak
+    (path,) = write_figures(result, Report(figures=["png"]), tmp_path / "figure")
+    pixels = np.asarray(Image.open(path))[:, :950, :3].astype(int)
+    rows, columns = np.nonzero(pixels[..., 0] - pixels[..., 2] > 100)
+    planes = (columns - 20) / 311  # coronal, sagittal and axial
+    within = [(planes[planes.astype(int) == n] - n).mean() for n in range(3)]
+    assert within[0] < 0.3 and within[1] > 0.7 and within[2] < 0.3
+    assert rows.max() < 0.5 * len(pixels)

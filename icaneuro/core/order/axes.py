@@ -29,6 +29,10 @@ class Axes:
         """(count, volumes) weights that take scaled data to their first principal scores."""
         return (self.rotation[:, :count].T / np.sqrt(self.power)) @ self.modes.T
 
+    def filters_of(self, mixtures: Matrix) -> Matrix:
+        """The same for (n, rank) mixtures of the principal scores."""
+        return (mixtures @ self.rotation.T / np.sqrt(self.power)) @ self.modes.T
+
     def span(self, count: int) -> Matrix:
         """(volumes, count) orthonormal time courses that span the first principal axes."""
         courses = self.modes @ (self.rotation[:, :count] * np.sqrt(self.power)[:, None])

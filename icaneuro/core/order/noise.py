@@ -16,7 +16,7 @@ from icaneuro.core.order.bulk import count_above, fit_bulk, settled_count
 from icaneuro.core.packed import Packed
 from icaneuro.core.parallel import blocks, spread, start
 from icaneuro.core.preprocess import band
-from icaneuro.core.products import gram_of, product
+from icaneuro.core.products import between, gram_of, product
 
 ROUGH_VOXELS = 30_000
 TYPICAL_AUTOCORRELATION = 0.3
@@ -68,8 +68,10 @@ def fit_noise(data: Matrix, basis: Matrix, times: Vector, processed: bool = Fals
     # Dividing by an estimated SD inflates the directions that the estimate left out. Unless that
     # is undone, a direction that was taken for signal by chance confirms itself.
     variances, rotation = np.linalg.eigh(within / left.sum())
-    shrink = (signal @ rotation) * (1 - (1 + 2 * variances) ** -0.5) @ (signal @ rotation).T
-    fair = (np.eye(len(gram)) - shrink) @ gram @ (np.eye(len(gram)) - shrink)
+    courses = signal @ rotation
+    excess = courses * (1 - (1 + 2 * variances) ** -0.5)
+    fair = gram - excess @ (courses.T @ gram)
+    fair -= fair @ courses @ excess.T
 
     if rough.model == "region":
         axes = _fit_region(fair, modes(), data.shape[1])
@@ -114,7 +116,9 @@ def slow_sources(axes: Axes, voxels: int) -> int:
     rest, eigenvalues = axes.rotation[:, axes.order :], axes.eigenvalues[axes.order :]
     if axes.order == 0 or axes.model == "region" or len(eigenvalues) < 2 * band.LEAST_RANK:
         return 0
-    slow = np.linalg.eigh(rest.T * np.arange(axes.rank) @ rest)[1][:, : len(eigenvalues) // 2]
+    slow = np.linalg.eigh(gram_of(rest.T, np.sqrt(np.arange(axes.rank))))[1][
+        :, : len(eigenvalues) // 2
+    ]
     among_slow = np.linalg.eigvalsh(slow.T * eigenvalues @ slow)[::-1]
     return settled_count(among_slow, len(among_slow) // 4, voxels)
 
@@ -149,7 +153,7 @@ def _ar_modes(basis: Matrix, times: Vector, coefficient: float) -> Matrix:
     nearly uncorrelated along them too.
     """
     correlation = (coefficient ** np.arange(times[-1] + 1))[np.abs(np.subtract.outer(times, times))]
-    return basis @ eigenpairs(basis.T @ correlation @ basis)[1]
+    return basis @ eigenpairs(between(basis, correlation))[1]
 
 
 def _autocorrelation(axes: Axes, times: Vector) -> float:
@@ -185,7 +189,7 @@ def _left_over(power: Vector, shares: Matrix, eigenvalues: Vector) -> Vector:
 
 
 def _among(modes: Matrix, gram: Matrix) -> Matrix:
-    covariance = modes.T @ gram @ modes
+    covariance = between(modes, gram)
     return covariance + RIDGE * np.linalg.norm(covariance) * np.eye(len(covariance))
 
 

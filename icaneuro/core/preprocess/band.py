@@ -7,6 +7,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from icaneuro.core.arrays import Flags, Matrix, Vector, eigenpairs
 from icaneuro.core.preprocess.clean import cosines
+from icaneuro.core.products import between, gram_of
 
 SAMPLED_VOXELS = 6000
 LEAST_RANK = 10
@@ -40,9 +41,9 @@ def null_space(data: Matrix) -> Matrix:
     """(volumes, n) time courses that the (volumes, voxels) data hardly vary along."""
     (volumes, voxels), sample = data.shape, data.astype(np.float64)
     sample -= sample.mean(axis=0)
-    sample /= np.maximum(np.sqrt(np.einsum("tv,tv->v", sample, sample)), np.finfo(float).tiny)
+    lengths = np.sqrt(np.einsum("tv,tv->v", sample, sample)).clip(np.finfo(float).tiny)
     dct = cosines(volumes)[:, 1:]
-    covariance = dct.T @ (sample @ sample.T) @ dct
+    covariance = between(dct, gram_of(sample, 1 / lengths))
     stopped = _stop_band(covariance)
     if (~stopped).sum() < LEAST_RANK:
         return dct[:, :0]  # a few strong rhythms, not a filter

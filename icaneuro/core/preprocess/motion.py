@@ -74,9 +74,10 @@ class Reference:
             seen, values = in_view(voxels, volume.shape, margin=0.25), sample(smooth, voxels)
             used = self.instruments if seen.all() else self.instruments * seen
             step = np.linalg.lstsq(used @ self.design.T, used @ values, rcond=1e-14)[0]
-            if seen.mean() < 0.5 or step[6] <= 0 or not np.ptp(values[seen]):
+            values = values[seen]
+            if len(values) < len(seen) / 2 or step[6] <= 0 or not np.ptp(values):
                 return None
-            unlike = 1 - np.corrcoef(values[seen], self.values[seen])[0, 1] ** 2
+            unlike = 1 - (unit_rows(centre(values)) @ unit_rows(centre(self.values[seen]))) ** 2
             first = first or unlike
             change = rigid(-step[:6] / step[6])
             matrix = matrix @ change

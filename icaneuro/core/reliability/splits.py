@@ -68,7 +68,7 @@ def time_halves(axes: Axes) -> HalfFilters:
     """
     courses = axes.modes @ axes.rotation
     projector, covariance = courses @ courses.T, courses * axes.eigenvalues @ courses.T
-    filters, blocks = axes.filters(), time_blocks(len(courses))
+    blocks = time_blocks(len(courses))
 
     def half_filters(side: Flags, count: int) -> Matrix:
         own = np.flatnonzero(side[blocks])
@@ -78,7 +78,7 @@ def time_halves(axes: Axes) -> HalfFilters:
         used = max(min(used, int((shares > 0.5).sum())), 1)
         within = within[:, :used] / np.sqrt(shares[:used])
         leading = eigenpairs(within.T @ covariance[np.ix_(own, own)] @ within)[1][:, :count]
-        return (within @ leading).T @ courses[own] @ filters
+        return axes.filters_of((within @ leading).T @ courses[own])
 
     return half_filters
 
