@@ -76,7 +76,7 @@ def compare(arguments: Namespace) -> None:
 
 def denoise(arguments: Namespace) -> None:
     def plan(cores: int) -> Study:
-        from icaneuro.runner.planning import plan_denoising
+        from icaneuro.runner.follow_ups import plan_denoising
 
         return plan_denoising(arguments.results, settings(arguments), cores)
 
@@ -85,7 +85,7 @@ def denoise(arguments: Namespace) -> None:
 
 def stats(arguments: Namespace) -> None:
     def plan(cores: int) -> Study:
-        from icaneuro.runner.planning import plan_statistics
+        from icaneuro.runner.follow_ups import plan_statistics
 
         return plan_statistics(arguments.results, settings(arguments), is_local(arguments))
 

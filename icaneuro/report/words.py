@@ -45,7 +45,7 @@ def headline(summary: Summary, metrics: Table) -> str:
     if "likeness" in metrics:  # of one run with given maps
         return f"This run shows {reliable or 'none'} of {counted(order, 'given network')} reliably"
     if order and not any(verdict_counts(metrics).values()):
-        return f"{counted(order, 'given map')}, projected onto the data"
+        return f"{counted(order, 'given map')}, fitted to the data"
     if order == 0:
         return "Nothing rises above the noise"
     if order == 1:

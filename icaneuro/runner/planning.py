@@ -1,21 +1,19 @@
-"""From a config, or from stored results, to a study. Nothing is written here."""
+"""From a config to a study. Nothing is written here."""
 
 from itertools import count
 from pathlib import Path
 from typing import Any
 
 from icaneuro.config.model import Config
-from icaneuro.config.resolved import LABEL_COPIES, read_config, resolved_yaml
-from icaneuro.config.stats import Stats
-from icaneuro.discovery.survey import Survey
+from icaneuro.config.resolved import resolved_yaml
 from icaneuro.errors import InputError
 from icaneuro.io import names
 from icaneuro.io.names import GROUP, with_order
 from icaneuro.io.results import maps_file, read_result, read_summary
 from icaneuro.model.run import Run, run_id
 from icaneuro.runner import guard
-from icaneuro.runner.simulated import reading_simulation, simulate_inputs
-from icaneuro.runner.stored import COURSES, Stored, read_fingerprint, read_state
+from icaneuro.runner.simulated import reading_simulation
+from icaneuro.runner.stored import COURSES, Stored, read_state
 from icaneuro.runner.study import Study
 from icaneuro.steps.check import check
 from icaneuro.steps.labels import label_file, label_files, noise_components
@@ -60,13 +58,13 @@ def plan_analysis(config: Config, config_file: Path | None, on_this_machine: boo
                 )
     if config_file and config_file.name == names.RESOLVED_CONFIG:
         study = study.changed(repeats=config_file.absolute().parent)
-    study = _with_tests(study.changed(kept=kept), tested_group(config), on_this_machine)
+    study = with_tests(study.changed(kept=kept), tested_group(config), on_this_machine)
     if study.tested and study.tested not in study.results:
         raise InputError(
             "stats needs one group's result. Set analysis to group or both, and with a list of "
             "orders choose one with stats.order."
         )
-    return _completed(study, given, stored)
+    return completed(study, given, stored)
 
 
 def _map_files(maps: Path | str | None) -> list[Path]:
@@ -82,26 +80,7 @@ def tested_group(config: Config) -> str:
     return with_order(GROUP, config.stats.order if isinstance(config.order, list) else None)
 
 
-def plan_statistics(folder: Path, overrides: dict[str, Any], on_this_machine: bool) -> Study:
-    """The scans need not be there."""
-    from icaneuro.steps.stats import open_group
-
-    # A stored test would not fit another model.
-    anew = {"stats": None} if "stats.model" in overrides else {}
-    given = stored_config(folder, anew | overrides)
-    given = given.model_copy(update={"stats": (stats := given.stats or Stats())})
-    name = open_group(given.output, stats.order).result.name
-    if (stored := Stored(given.output)).is_mixed(name):
-        raise InputError(
-            f"{folder}: the last analysis stopped after some runs' maps were replaced, so they do "
-            "not fit the group's. Run that command again, to its end."
-        )
-    kept = {key: getattr(given, key) for key in ("output", "atlas", "report", "stats")}
-    study = Study(config=Config(**kept), runs=[], kept=[name], frozen=True)
-    return _completed(_with_tests(study, name, on_this_machine), given, stored)
-
-
-def _with_tests(study: Study, tested: str, on_this_machine: bool) -> Study:
+def with_tests(study: Study, tested: str, on_this_machine: bool) -> Study:
     """Labels that lie in the results folder are an input like any other."""
     config, stats = study.config, study.config.stats
     if not stats:
@@ -115,111 +94,20 @@ def _with_tests(study: Study, tested: str, on_this_machine: bool) -> Study:
     return study.changed(config=config, tested=tested, shares=shares)
 
 
-def plan_denoising(folder: Path, overrides: dict[str, Any], cores: int) -> Study:
-    given = stored_config(folder, overrides)
-    stored = Stored(folder := given.output)
-    simulate_inputs(given, cores)
-    runs = _stored_runs(given, stored)
-    everyone, labels = len(runs), given.denoise.labels
-    if isinstance(labels, Path) and labels.is_file():
-        runs = [run for run in runs if read_fingerprint(folder, run.name) in labels.name] or runs
-    for run in runs:
-        if not (given.simulate or _has_same_scan(run, stored)):
-            raise InputError(
-                f"{run.label}: this is not the scan that {run.name} was made from, or it is gone. "
-                "Put that one back, move the results with the data, or run the analysis again."
-            )
-    feeds = given.analysis == "both" and given.denoise.feed_group and len(runs) == everyone
-    config = reading_simulation(given).model_copy(
-        update={
-            "analysis": "both" if feeds else "runs",
-            "maps": None,
-            "stats": None,
-        }
-    )
-    if isinstance(config.order, list):
-        config = config.model_copy(update={"analysis": "runs", "order": "auto"})
-    members = None
-    if config.analysis == "both" and GROUP in stored.results:
-        members = stored.members(GROUP)
-    study = Study(
-        config=config,
-        runs=runs,
-        members=members,
-        voxels={run.name: read_summary(folder, run.name).voxels for run in runs},
-        kept=[run.name for run in runs],
-        frozen=True,
-    )
-    # The folder's config takes the labels only if it could be run with them.
-    has_runs = given.analysis != "group" and not (given.maps or isinstance(given.order, list))
-    recorded = given if has_runs and len(runs) == everyone else stored_config(folder, {})
-    notes = [
-        f"{name} is not denoised, as its scan is unknown. Give that to `icaneuro run` again."
-        for name in stored.results.keys() - stored.runs.keys() - study.by_name.keys()
-        if len(runs) == everyone and "_order-" not in name and not name.startswith(GROUP)
-    ]
-    if GROUP in stored.results and not study.group and read_summary(folder, GROUP).denoising:
-        copies = folder / LABEL_COPIES / given.denoise.mode
-        note = f"{GROUP} still rests on the earlier labels. To renew it, use --labels {copies}"
-        notes.append(note)
-    return _completed(
-        study.changed(notes=notes),
-        recorded,
-        stored,
-    )
-
-
-def stored_config(folder: Path, overrides: dict[str, Any]) -> Config:
-    if not (path := folder / names.RESOLVED_CONFIG).is_file():
-        raise InputError(
-            f"{folder}: holds no {path.name}. Give the output folder of a finished `icaneuro run`."
-        )
-    return read_config(path, overrides | {"output": folder})
-
-
-def _stored_runs(config: Config, stored: Stored) -> list[Run]:
-    """Those that have a result of their own. 0.1.1 recorded them in its config alone."""
-    runs = dict(stored.runs)
-    if config.analysis == "both" or config.exclude or not runs:
-        try:  # the group needs the user's columns too
-            survey = Survey(reading_simulation(config))
-            survey.problems.raise_any()
-            runs = {name: run for name, run in runs.items() if name not in survey.excluded}
-            runs |= {run.name: run for run in survey.runs}
-        except InputError as error:
-            if not runs:
-                raise InputError(
-                    f"{error}\nThat path is in {stored.folder / names.RESOLVED_CONFIG}. If the "
-                    "data have moved, correct it there."
-                ) from None
-    if not (
-        own := [
-            run
-            for name, run in sorted(runs.items())
-            if name in stored.results and read_summary(stored.folder, name).kind == "run"
-        ]
-    ):
-        raise InputError(
-            f"{stored.folder}: denoising needs one decomposition of each run, and there is none. "
-            "Run the analysis with analysis: runs or both, with one order, and without maps."
-        )
-    return own
-
-
 def _with_free_names(runs: list[Run], stored: Stored, simulated: bool) -> list[Run]:
     """A run does not take the name of a stored result of another scan."""
     known = {run.files[0]: name for name, run in stored.runs.items()}
     taken, named = {*stored.inputs, *(run.name for run in runs)}, []
     for run in runs:
         name, is_new = known.get(run.files[0], run.name), run.files[0] not in known
-        if is_new and name in stored.inputs and not (simulated or _has_same_scan(run, stored)):
+        if is_new and name in stored.inputs and not (simulated or has_same_scan(run, stored)):
             name = next(x for n in count(2) if (x := f"{run.name}_{n}") not in taken)
             taken.add(name)
         named.append(run.model_copy(update={"name": name, "id": run_id(name)}))
     return named if len({run.name for run in named}) == len(runs) else runs
 
 
-def _has_same_scan(run: Run, stored: Stored) -> bool:
+def has_same_scan(run: Run, stored: Stored) -> bool:
     if not all(path.exists() for path in run.sources):
         return False
     now, recorded = stored.checksums(run), stored.inputs.get(run.name, {}).values()
@@ -259,7 +147,7 @@ def _agrees(earlier: Any, now: Any, key: str) -> bool:
     return (Config().model_dump(mode="json")[key] | earlier) | {"stacks": 0} == now | {"stacks": 0}
 
 
-def _completed(study: Study, given: Config, stored: Stored) -> Study:
+def completed(study: Study, given: Config, stored: Stored) -> Study:
     """Add the labels and what the folder holds, and refuse what is known to fail."""
     labels = _labels(study, stored)
     cleaned = {

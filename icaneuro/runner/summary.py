@@ -46,7 +46,7 @@ def describe(folder: Path, name: str) -> list[str]:
     metrics = read_metrics(folder, name)
     reliable = list(metrics.get("verdict", [])).count("reliable")
     if result.kind == "projection":
-        headline = f"{result.order} maps projected" + f", {reliable} reliable in this run" * (
+        headline = f"{result.order} given maps" + f", {reliable} reliable in this run" * (
             name != names.GROUP
         )
     elif result.order == 0:

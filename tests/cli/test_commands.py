@@ -168,7 +168,7 @@ def test_denoised_runs_feed_a_group_whose_maps_project_onto_other_runs(
     assert "would replace the labelled decomposition" in icaneuro(*projection, status=2)
     unlabelled = "--set", "select.subject=[03,04]"
     assert "one of the results" in icaneuro(*projection, *unlabelled, status=2)
-    assert "4 maps projected" in icaneuro(*projection, "--out", "projected")
+    assert "4 given maps" in icaneuro(*projection, "--out", "projected")
     assert len(list(tmp_path.glob("projected/sub-*/func/*dualreg_timeseries.tsv"))) == 4
 
 

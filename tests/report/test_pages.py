@@ -128,7 +128,7 @@ def test_given_maps_that_version_0_1_stored_have_no_verdicts(show):
     result = replace(result, metrics=metrics, halves=None, clusters=None, **small)
     result = GivenMapsResult(**vars(result), template=result.z, difference=None)
     page = show(amended(result, kind="projection", order_curve=None, version="0.1", restarts=0))
-    assert page.inner_text("h1") == "4 given maps, projected onto the data"
+    assert page.inner_text("h1") == "4 given maps, fitted to the data"
     assert "reliable" not in page.inner_text("main")
     assert page.inner_text("#value") == f"value ≈ {result.z[0].max():.3f}"
     assert coloured(page.locator("#axial canvas")).any()
