@@ -1,6 +1,8 @@
 """Each feature through each interface, beside its floor: python -m benchmarks.features"""
 
+import json
 import shutil
+from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -10,7 +12,9 @@ from benchmarks.interfaces import CORES, STARTS, Folder, median, python
 from benchmarks.measure import measure
 from benchmarks.table import print_table
 
-CASES = ["tiny", "2mm-300", "group-20", "group-100"]
+PERMUTATIONS = 1000
+GUIDED_RUNS = 4  # enough to count the sweeps that a run takes
+CASES = ["tiny", "face", "2mm-300", "group-20", "group-100"]
 # What no program can do without, if it reads NIfTI and checks settings.
 LIBRARIES = "import nibabel, pydantic"
 
@@ -33,8 +37,10 @@ def features(name: str, case: Case, scratch: Path):
         floor = start_up + (work + floors.write_seconds(written)) / CORES
         return {"Input": name, "Feature": feature, **times, "Floor": f"{floor:.1f}"}
 
-    def fit(order) -> str:
-        return f"icaneuro.SpatialICA({order!r}, tr={case.tr}).fit({str(case.source)!r})"
+    def fit(order, **settings) -> str:
+        return (
+            f"icaneuro.SpatialICA({order!r}, tr={case.tr}, **{settings}).fit({str(case.source)!r})"
+        )
 
     reading, products = floors.read_seconds(case.files), floors.product_seconds(case, case.order)
     whole = reading + sum(products.values())
@@ -43,33 +49,41 @@ def features(name: str, case: Case, scratch: Path):
     stored = f"icaneuro.load({str(own.output)!r})"
     yield row("the same again", 0, {})
     yield row("check", 0, command=["check", case.source, *case.options()])
-    yield row("compare", maps, command=["compare", own.output, case.truth])
+    yield row("compare", maps, command=["compare", own.output, own.output])
     yield row("load, with a report", maps, code=f"{stored}.generate_report()")
-    first = f"{stored}.set_params(tr={case.tr}).transform({str(case.files[0])!r})"
-    yield row("transform a run", maps + (reading + products["gram"]) / len(case.files), code=first)
+    run = case.files if case.series else case.files[0]
+    on_run, share = f"{stored}.set_params(tr={case.tr})", 1 / len(case.files) if case.group else 1
+    one_run, first = share * (reading + products["gram"]), json.dumps(run, default=str)
+    yield row("transform a run", maps + one_run, code=f"{on_run}.transform({first})")
     yield row("another threshold", maps, {"threshold": 3})
-    yield row("add figures", maps, {"threshold": 3, "report": {"figures": ["png"]}})
+    drawn = {"threshold": 3, "report": {"figures": ["png"]}}
+    yield row("add figures", maps, drawn, f"{stored}.save_figures({str(scratch / 'figure')!r})")
     if case.group:
+        tested = {"permutations": PERMUTATIONS}
+        code = f"icaneuro.stats({str(own.output)!r}, **{tested})"
+        stacks = floors.read_seconds(list(own.output.glob("**/*dualreg_components.nii.gz")))
+        yield row("add statistics", stacks, drawn | {"stats": tested}, code)
         guided = {"group": {"subject_maps": "gig-ica"}}
-        work = floors.product_seconds(case, case.order, **guided)["subjects"]
-        yield row("GIG-ICA instead", work, guided)
-        yield row("given maps instead", products["subjects"], {"maps": case.truth})
+        some = replace(case, source=case.files[:GUIDED_RUNS], files=case.files[:GUIDED_RUNS])
+        work = floors.product_seconds(some, case.order, **guided)["subjects"] / GUIDED_RUNS
+        yield row("GIG-ICA instead", work * len(case.files), guided)
+        patient = {"inputs": run, "maps": own.output, "output": "patient", "analysis": "runs"}
+        code = f"{on_run}.individual_maps({first})"
+        yield row("a patient's individual maps", maps + one_run, patient, code)
     else:
-        labels = scratch / "labels.txt"
-        labels.write_text("[2, 3, 4]")
-        denoising = {"threshold": 3, "report": {"figures": ["png"]}, "denoise": {"labels": labels}}
-        yield row("add denoising", 2 * reading, denoising)
-        higher = floors.product_seconds(case, case.order + 5)["ica"]
-        yield row("add a second order", higher, {"order": [case.order, case.order + 5]})
+        denoising = drawn | {"denoise": {"labels": "suggested"}}
+        yield row("denoise by the classifier", 2 * reading, denoising, f"{on_run}.denoise({first})")
     for folder in folders.values():
         shutil.rmtree(folder.output)
-    automatic = reading + sum(floors.product_seconds(case, "auto").values())
-    code = f"{fit('auto')}.generate_report()"
-    yield row("whole, at the automatic order", automatic, {"order": "auto"}, code)
+    if case.series:
+        code = f"{fit(case.order, clean={'realign': False})}.generate_report()"
+        yield row("whole, without realignment", whole, {"clean": {"realign": False}}, code)
+        names = {"clean": {"realign": False}, "atlas": {"image": case.atlas}}
+        yield row("name networks through the MNI fit", maps, names)
     if name in SIMULATED:
         settings = SIMULATED[name].model_dump(exclude_defaults=True).items()
         options = [f"--{key.replace('_', '-')}={value}" for key, value in settings]
-        yield row("simulate", 0, command=["simulate", own.output / "study", *options])
+        yield row("simulate", 0, command=["simulate", own.path / "study", *options])
     for folder in folders.values():
         shutil.rmtree(folder.path)
 

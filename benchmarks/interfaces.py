@@ -27,11 +27,11 @@ class Folder:
         self.settings = {"inputs": case.source, "tr": case.tr, "order": case.order}
         self.settings["analysis"] = "group" if case.group else "runs"
 
-    def run(self, *options, cores: int = CORES, pinned: bool = True, **changes) -> Cost:
+    def run(self, *options, cores: int = CORES, **changes) -> Cost:
         config = self.path / "config.yaml"
         config.write_text(json.dumps(self.settings | changes, default=str))
         command = [*self.start, config, "--cores", cores, *options]
-        return measure(command, cores=cores if pinned else None)
+        return measure(command, cores=cores)
 
     def dates(self) -> dict[Path, int]:
         return {x: x.stat().st_mtime_ns for x in self.output.rglob("*") if x.is_file()}

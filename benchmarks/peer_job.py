@@ -3,6 +3,7 @@
 import json
 import sys
 from pathlib import Path
+from tempfile import mkdtemp
 
 import nibabel as nib
 import numpy as np
@@ -10,21 +11,23 @@ import numpy as np
 from benchmarks import peers
 
 
-def load(case: dict) -> list:
-    if case["series"]:
-        from nilearn.image import concat_imgs
+def load(case: dict, out: Path) -> list:
+    """The peers cannot realign a raw run, so they use our step, on their own clock."""
+    if not case["series"]:
+        return case["files"]
+    from icaneuro.core.parallel import using_cores
+    from icaneuro.discovery.describe import run_from_images
+    from icaneuro.steps.realign import realign
 
-        # The volumes' headers may differ slightly, which nilearn would refuse.
-        volumes = [nib.load(path) for path in case["files"]]
-        first = volumes[0].affine
-        return [concat_imgs([nib.Nifti1Image(x.dataobj, first) for x in volumes])]
-    return case["files"]
+    run = run_from_images(list(map(Path, case["files"])), tr=case["tr"])
+    with using_cores(case["cores"]):
+        return list(realign(run, "auto", Path(mkdtemp(dir=out))).run.files)
 
 
 def mapca_and_robustica(case: dict, out: Path) -> None:
     from nilearn.image import load_img, smooth_img
 
-    (image,), mask = load(case), nib.load(case["mask"])
+    (image,), mask = load(case, out), nib.load(case["mask"])
     image = smooth_img(image, case["smoothing"]) if case["smoothing"] else load_img(image)
     # The order is fixed, for equal work. The estimate is still part of the job, as it is of ours.
     peers.mapca_orders(image, mask)
@@ -35,7 +38,7 @@ def mapca_and_robustica(case: dict, out: Path) -> None:
 
 
 def canica(case: dict, out: Path) -> None:
-    images = load(case)
+    images = load(case, out)
     model = peers.canica(
         images,
         case["mask"],

@@ -1,6 +1,7 @@
 """How cost grows with the job and falls with the cores: python -m benchmarks.scaling"""
 
 import shutil
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory, mkdtemp
 
@@ -9,7 +10,8 @@ from benchmarks.interfaces import SNAKEMAKE, Folder, median, python
 from benchmarks.measure import Cost, measure
 from benchmarks.table import print_table
 
-REPEATS = 5
+REPEATS = 3
+VOXELS_AT_6_MM = 8626
 
 
 def linked_study(files: list[Path], runs: int, scratch: Path) -> Path:
@@ -19,9 +21,14 @@ def linked_study(files: list[Path], runs: int, scratch: Path) -> Path:
     return folder
 
 
-def row(what: str, first, second, repeats: int = REPEATS) -> dict:
+def gram(volumes: int) -> Cost:
+    data = f"np.random.default_rng(0).random(({volumes}, {VOXELS_AT_6_MM}), np.float32)"
+    return python(f"import numpy as np; x = {data}; np.linalg.eigh(x @ x.T)")
+
+
+def row(what: str, first, second) -> dict:
     """The two take turns, so that a slow spell of the machine falls on both."""
-    pairs = [(first(), second()) for _ in range(repeats)]
+    pairs = [(first(), second()) for _ in range(REPEATS)]
     before, after = map(median, zip(*pairs, strict=True))
     return {
         "From, to": what,
@@ -42,15 +49,15 @@ def scaling(cases: dict[str, Case], scratch: Path):
 
         return once
 
-    for name in ("2mm-300", "2mm-1200"):
-        yield row(f"{name}: two cores, one", analysis(name, cores=2), analysis(name, cores=1))
-    unpinned = (analysis("2mm-300", cores=cores, pinned=False) for cores in (2, 1))
-    yield row("2mm-300: `--cores 2`, `--cores 1`", *unpinned)
+    yield row("2mm-300: two cores, one", *(analysis("2mm-300", cores=n) for n in (2, 1)))
+    orders = (analysis("4.3mm-300", order=n, ica={"restarts": 30}) for n in (40, 100))
+    yield row("30 sources: order 40, order 100", *orders)
+    yield row("200 volumes, 2,000", analysis("6mm-200"), analysis("6mm-2000"))
+    yield row("their Gram matrix and eigenvalues alone", *(partial(gram, n) for n in (200, 2000)))
     yield row("a tenth of the voxels, 2mm-300", analysis("4.3mm-300"), analysis("2mm-300"))
     # A group refuses a scan that it holds twice, but a dry run reads no data.
-    studies = [linked_study(cases["group-100"].files, runs, scratch) for runs in (10, 100, 1000)]
-    yield row("10 runs, 100 runs", *(analysis("group-100", inputs=x) for x in studies[:2]), 1)
-    dry = (analysis("group-100", "--", "--dry-run", inputs=study) for study in studies[::2])
+    studies = [linked_study(cases["group-100"].files, runs, scratch) for runs in (10, 1000)]
+    dry = (analysis("group-100", "--", "--dry-run", inputs=study) for study in studies)
     yield row("dry run: 10 runs, 1,000 runs", *dry)
     yield row(
         "importing NumPy, `icaneuro --help`",
@@ -68,7 +75,7 @@ def scaling(cases: dict[str, Case], scratch: Path):
 
 if __name__ == "__main__":
     arguments = folders_parser(__doc__).parse_args()
-    names = ["2mm-300", "2mm-1200", "4.3mm-300", "group-100"]
+    names = ["2mm-300", "4.3mm-300", "6mm-200", "6mm-2000", "group-100"]
     cases = {name: find_case(name, arguments.data.resolve(), arguments.work) for name in names}
     with TemporaryDirectory() as temporary:
         print_table("Scaling", scaling(cases, Path(temporary)))
