@@ -5,26 +5,31 @@ import pytest
 
 from icaneuro.config.model import Report
 from icaneuro.report.pages import render
+from tests.report.browsers import FIREFOX
 from tests.report.made_up import made_up
 
 
 # Playwright runs an event loop, beside which Snakemake cannot start in the same thread.
 @pytest.fixture(scope="module")
-def chromium():
-    path = next(filter(None, map(shutil.which, ("chromium", "chromium-browser"))), None)
+def browser():
+    """Chromium, or the Firefox that REPORT_FIREFOX names."""
+    path = FIREFOX or next(filter(None, map(shutil.which, ("chromium", "chromium-browser"))), None)
     if path is None:
         pytest.skip("the browser tests need chromium on PATH")
     from playwright.sync_api import sync_playwright
 
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=path)
+        kind, channel = (
+            (playwright.firefox, "moz-firefox") if FIREFOX else (playwright.chromium, None)
+        )
+        yield kind.launch(executable_path=path, channel=channel)
 
 
 @pytest.fixture
-def tab(chromium):
+def tab(browser):
     """A browser tab. Any error, or any request for more than a local file, fails the test."""
     faults = []
-    with chromium.new_context(viewport={"width": 1366, "height": 768}) as context:
+    with browser.new_context(viewport={"width": 1366, "height": 768}) as context:
         page = context.new_page()
         page.on("console", lambda message: faults.append(message.text))
         page.on("pageerror", lambda error: faults.append(error.stack))

@@ -11,6 +11,7 @@ from icaneuro.io.labels import read_labels
 from icaneuro.io.results import fingerprint
 from icaneuro.report import pages
 from icaneuro.report.pages import render
+from tests.report.browsers import skip_in_firefox
 from tests.report.made_up import made_up
 
 LABEL_FILES = Path(__file__).parents[1] / "label_files"
@@ -29,6 +30,7 @@ def labels(page):
 
 
 def save(page, folder):
+    skip_in_firefox("see a download")
     with page.expect_download() as waiting:
         page.click("#save")
     path = folder / waiting.value.suggested_filename

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
+from tests.report.browsers import skip_in_firefox
 from tests.report.made_up import made_up
 
 NETWORKS = [f"17Networks_LH_DorsAttnB_PostCentral_{number}" for number in range(4)]
@@ -85,6 +86,7 @@ def test_the_time_course_stands_out_under_a_dark_theme(show, theme):
     page = show()
     page.emulate_media(color_scheme="dark")
     if theme == "automatic dark":
+        skip_in_firefox("force a dark theme")
         session = page.context.new_cdp_session(page)
         session.send("Emulation.setAutoDarkModeOverride", {"enabled": True})
     else:

@@ -12,6 +12,7 @@ from icaneuro.model.record import Denoising, LeftOut, Notice
 from icaneuro.model.result import component_names
 from icaneuro.report.pages import Links, at_top, overview, render
 from icaneuro.steps.lineage import lineage
+from tests.report.browsers import skip_in_firefox
 from tests.report.made_up import amended, as_group, made_up, with_maps
 
 RUNS = [f"sub-0{number}/func/sub-0{number}" for number in (1, 2, 3)]
@@ -99,6 +100,7 @@ def test_the_numbers_of_order_100_can_be_read_on_a_screen_and_on_paper(show):
         page.locator("#lineage text").get_by_text("100", exact=True).bounding_box()["height"] > 10
     )
     assert page.evaluate("document.documentElement.scrollWidth <= innerWidth")
+    skip_in_firefox("emulate print")
     page.emulate_media(media="print")
     assert "1 splits into 7 and 100; 2 persists as 50; 3 vanishes" in page.inner_text("#lineage")
 

@@ -11,6 +11,7 @@ from icaneuro.model.result import GivenMapsResult
 from icaneuro.report.pages import overview, render
 from icaneuro.steps.annotate import FEATURES
 from icaneuro.steps.lineage import lineage
+from tests.report.browsers import skip_in_firefox
 from tests.report.made_up import amended, as_group, grid_of, made_up, with_maps
 from tests.report.pixels import coloured
 
@@ -114,6 +115,7 @@ def test_a_group_shows_coverage_outliers_presence_and_connectivity(show):
     mean = np.tanh(np.arctanh([0.1, 0.5, 0.9]).mean())
     for choice, r in (("correlation", f"{mean:.2f}"), ("partial_correlation", f"\u2212{mean:.2f}")):
         page.select_option("#connectivity-choice", choice)
+        page.mouse.move(0, 0)
         page.locator("#connectivity-plot .cells").hover(position={"x": 5, "y": 100})
         assert page.text_content("#connectivity-plot title") == f"IC_002 and IC_001: r {r}"
     assert "Private Name" not in page.content()
@@ -173,6 +175,7 @@ def test_the_page_fits_a_phone_and_prints_every_component(show):
     page = show(as_group(made_up(order=30)))
     page.set_viewport_size({"width": 360, "height": 740})
     assert page.evaluate("document.documentElement.scrollWidth") <= 360
+    skip_in_firefox("emulate print")
     page.emulate_media(media="print")
     assert page.eval_on_selector("#table-box", "box => box.scrollHeight <= box.clientHeight + 1")
     assert coloured(page.locator("#thumbnail-29 canvas").first).any()
