@@ -25,7 +25,6 @@ KEEP_FREED_MEMORY = {"MALLOC_MMAP_THRESHOLD_": str(2**24), "MALLOC_TRIM_THRESHOL
 FIRST_IMPORTS = (
     *("icaneuro.steps.sources", "icaneuro.steps.decompose", "icaneuro.model.store"),
     *("scipy.ndimage", "scipy.optimize", "scipy.cluster.hierarchy", "icaneuro.steps.publish"),
-    "icaneuro.core.ica.tanh",
 )
 
 
@@ -105,6 +104,11 @@ def _exit_with_parent() -> None:
 def _import_steps() -> None:
     for module in FIRST_IMPORTS:
         import_module(module)
+    import numpy as np
+
+    from icaneuro.core.ica.tanh import tanh_in_place
+
+    tanh_in_place(np.zeros((1, 1), np.float32))  # Numba loads most of itself at the first call
 
 
 def call_step(

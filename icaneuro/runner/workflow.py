@@ -29,7 +29,6 @@ from icaneuro.steps.memory import free_memory
 
 Wildcards = Any
 UNNAMED_FILE = r"(_desc-(?!ICA_(metrics|decomposition|lineage)|preproc)|_stacks/|\.ica/|/stats/).+"
-WORTH_A_WORKER = 2e7  # values; a smaller run is decomposed before another worker has started
 NOT_FOR_STEPS = ("outdated", "scan")  # inputs that only Snakemake looks at
 DENOISED = "-denoised"  # after a run's id
 
@@ -174,12 +173,6 @@ class Analysis:
         jobs = self._waiting if self.run(wildcards) else 1
         fitting = max(1, self.free_mb // self._request(wildcards).memory_mb)
         return max(1, self.cores // min(jobs, fitting))
-
-    def spare_threads(self, wildcards: Wildcards) -> int:
-        """None, for a job that is to run beside the one that has the run's cores."""
-        run = self.run(wildcards)
-        is_long = run and not run.space and run.volumes * run.locations > WORTH_A_WORKER
-        return int(self.threads(wildcards) == 1 or not is_long)
 
     def memory_mb(self, wildcards: Wildcards, attempt: int) -> int:
         return self._request(wildcards).memory_mb * attempt

@@ -78,7 +78,7 @@ rule register:
         step=step("steps.sources.register_run", atlas=SETTINGS.atlas),
     log:
         work("logs/register/{run}.log"),
-    threads: ANALYSIS.spare_threads
+    threads: cores
     resources:
         **REQUEST,
     run:
