@@ -62,7 +62,7 @@ def features(name: str, case: Case, scratch: Path):
         tested = {"permutations": PERMUTATIONS}
         code = f"icaneuro.stats({str(own.output)!r}, **{tested})"
         stacks = floors.read_seconds(list(own.output.glob("**/*dualreg_components.nii.gz")))
-        yield row("add statistics", stacks, drawn | {"stats": tested}, code)
+        yield row("add statistics", stacks, {"threshold": 3, "stats": tested}, code)
         guided = {"group": {"subject_maps": "gig-ica"}}
         some = replace(case, source=case.files[:GUIDED_RUNS], files=case.files[:GUIDED_RUNS])
         work = floors.product_seconds(some, case.order, **guided)["subjects"] / GUIDED_RUNS

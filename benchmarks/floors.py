@@ -27,7 +27,7 @@ def _chunks(path: Path, opened):
 def read_seconds(files: list[Path]) -> float:
     start = time.perf_counter()
     for path in files:
-        for _ in _chunks(path, igzip.open):
+        for _ in _chunks(path, igzip.open if path.suffix == ".gz" else open):
             pass
     return time.perf_counter() - start
 
