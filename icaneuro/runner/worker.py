@@ -1,7 +1,6 @@
 """Calls steps in worker processes.
 
-The workers stay from job to job, because the imports take longer than most jobs do
-(docs/performance.md has the measurement).
+The workers stay from job to job, because the imports take longer than most jobs do.
 """
 
 import gc
