@@ -16,7 +16,6 @@ from benchmarks.table import print_table
 from benchmarks.validation.real import face
 from icaneuro.core.ica.gaussianity import excess_kurtosis, logcosh_excess, standardise
 from icaneuro.core.ica.solve import Method, random_starts, solve
-from icaneuro.core.ica.tanh import tanh_in_place
 from icaneuro.core.ica.whitening import whiten
 from icaneuro.core.parallel import using_cores
 
@@ -74,8 +73,9 @@ PAIRS = {
 
 def timed(solver, white: np.ndarray, starts: np.ndarray, objective) -> tuple[float, float]:
     """Milliseconds a restart, and the mean objective."""
-    began = time.perf_counter()
     with warnings.catch_warnings(action="ignore"):
+        solver(white, starts[0].copy())  # a first call loads code, which is no part of a restart
+        began = time.perf_counter()
         found = [solver(white, start.copy()) for start in starts]
     milliseconds = 1000 * (time.perf_counter() - began) / len(starts)
     return milliseconds, np.mean([objective(rows @ white) for rows in found])
@@ -105,8 +105,6 @@ if __name__ == "__main__":
     with using_cores(1):
         small = np.random.default_rng(1).laplace(size=(3, 2000))
         mixed = np.random.default_rng(2).standard_normal((3, 3)) @ small
-        for dtype in (np.float32, np.float64):  # Numba loads each at its first call
-            tanh_in_place(small.astype(dtype))
         print_table("3 by 2,000", compare(whiten(mixed, 3).scores, 200))
         if data.exists():
             print_table("`face` at order 40", compare(whiten(face(data).scores(40), 40).scores, 10))
